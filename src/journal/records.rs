@@ -63,6 +63,16 @@ impl RunRecord {
         let groups = self.devices.iter().map(|device| self.on.group(&device.label, &device.info));
         groups.collect::<IndexSet<_>>().into_iter().collect()
     }
+
+    /// NVIDIA's variables that were set, but not those for logging or the paths of build systems.
+    pub fn switches(&self) -> impl Iterator<Item = (&String, &String)> {
+        let inert = ["LOG", "PATH", "DIR", "HOME", "ROOT", "VERSION", "LIB"];
+        self.environment.iter().filter(move |(name, _)| {
+            name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+                && (*name == "NVIDIA_TF32_OVERRIDE"
+                    || name.starts_with("CUDNN_") && !inert.iter().any(|part| name.contains(part)))
+        })
+    }
 }
 
 /// One of several parts of a run.

@@ -1,7 +1,7 @@
 //! Choosing what to reproduce, and refusing what cannot be.
 
 use crate::{
-    common::Sandbox,
+    common::{Ran, Sandbox},
     program::{FAULT, Program, RIGHT},
 };
 
@@ -30,6 +30,18 @@ fn a_runs_smallest_failure_is_reproduced_on_the_data_that_showed_it() {
     let Some(program) = Program::build(sandbox) else { return };
     program.run("").exits(RIGHT);
     program.run("off_by_one").exits(FAULT);
+}
+
+#[test]
+fn the_heading_has_nvidias_switches_and_no_path() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox.command(&["run", "-e", CASE, "--device", "cpu", "--out", "run"]);
+    run.env("CONVSPEC_PLANT", r#"[{"fault": "off_by_one"}]"#).env("NVIDIA_TF32_OVERRIDE", "0");
+    run.env("CUDNN_LIBRARY", "private.so").env("CUDNN_ERRATA_JSON_FILE", "/private/rules.json");
+    Ran::from(&mut run).exits(1);
+    let source = sandbox.run(&["repro", "run"]).exits(0).stdout;
+    assert!(source.contains("with NVIDIA_TF32_OVERRIDE=0\n"), "{source}");
+    assert!(!source.contains("private.so") && !source.contains("/private"), "{source}");
 }
 
 #[test]

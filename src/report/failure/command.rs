@@ -19,7 +19,7 @@ use crate::{
 pub(super) fn reproducing(case: &JudgedCase, result: &DeviceResult, finding: &Finding) -> String {
     let (run, device) = (case.run, &result.device.record);
     let mut words = Vec::new();
-    for (name, value) in run.environment.iter().filter(|(name, _)| changes_results(name)) {
+    for (name, value) in run.switches() {
         words.push(format!("{name}={}", quoted(value)));
     }
     words.extend(planted(run).map(|plants| format!("{}={}", Plant::VARIABLE, quoted(plants))));
@@ -76,14 +76,6 @@ fn spec(case: &JudgedCase, finding: &Finding) -> String {
         Status::Unsupported => spec + " expect=pass",
         _ => spec,
     }
-}
-
-/// NVIDIA's switches, but not those for logging or the paths of build systems.
-fn changes_results(variable: &str) -> bool {
-    let inert = ["LOG", "PATH", "DIR", "HOME", "ROOT", "VERSION", "LIB"];
-    variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && (variable == "NVIDIA_TF32_OVERRIDE"
-            || variable.starts_with("CUDNN_") && !inert.iter().any(|part| variable.contains(part)))
 }
 
 /// The value that a command line gave to `flag`.

@@ -40,7 +40,8 @@ impl<'a> Choice<'a> {
             let rank = (impossible, check.status, node.case.geometry.flops());
             if self.best.as_ref().is_none_or(|(best, _)| rank < *best) {
                 let device = self.run.device(&record.device).map(|device| device.info.clone());
-                let variables = self.run.environment.iter().filter(|(name, _)| changes_cudnn(name));
+                // A reproducer is sent to strangers, so it names no path.
+                let variables = self.run.switches().filter(|(_, value)| !value.contains('/'));
                 let environment = variables.map(|(name, value)| (name.clone(), value.clone()));
                 let environment = environment.collect();
                 subject.seen = Some(Sighting { check: check.clone(), device, environment });
@@ -52,11 +53,4 @@ impl<'a> Choice<'a> {
     pub fn into_subject(self) -> Option<Subject> {
         self.best.map(|(_, subject)| subject)
     }
-}
-
-/// Paths and our own variables mean nothing to the reader of a reproducer.
-fn changes_cudnn(variable: &str) -> bool {
-    let is_place =
-        ["PATH", "HOME", "DIR", "ROOT", "LOGDEST"].iter().any(|word| variable.contains(word));
-    !is_place && !variable.starts_with("CONVSPEC_")
 }
