@@ -55,7 +55,9 @@ fn every_check_of_a_case_can_crash_without_retiring_the_device() {
 fn a_hang_costs_one_check() {
     let sandbox = sandbox(6);
     let plants = r#"{"fault": "hang", "algo": "direct", "seed": 5, "seconds": 600}"#;
-    convspec(&sandbox, plants, &format!("{RUN} --timeout 1s")).exits(1);
+    convspec(&sandbox, plants, &format!("{RUN} --timeout 1s")).exits(1).says(
+        "direct timed out on dir=fwd type=f32 layout=nchw input=1x2x5x5 filter=2x2x3x3 seed=5",
+    );
     assert_eq!(statuses(&sandbox, "r"), passing_but(6, &[(5, "direct timeout, im2col pass")]));
     assert_eq!(first_failure(&sandbox), "while running: no answer within 1s");
 }

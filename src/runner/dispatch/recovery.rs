@@ -6,7 +6,7 @@ use super::{
     Action, Dispatcher, End,
     hand::Hand,
     inquiry::{Inquiry, KNOWN_GOOD_ID, Suspect, likeliest_first, only_failed, took_a_worker_down},
-    limits,
+    limits, node,
     worker::Life,
 };
 use crate::{
@@ -135,6 +135,12 @@ impl Dispatcher<'_> {
         };
         let Some((case, flight)) = hand.flights.pop_first() else { return };
         let status = if matches!(loss, Loss::Stall(_)) { Status::Timeout } else { Status::Crash };
+        if status == Status::Timeout {
+            // With many engines that hang, the case's result may be hours away.
+            let algo = flight.algo.clone().unwrap_or(Algo::Step(Step::Case));
+            let (label, name) = (&worker.record.label, &node(self.graph, case).case);
+            self.actions.push_back(Action::Notice(format!("{label}: {algo} timed out on {name}")));
+        }
         let reason = end.told(&format!("while {}: {cause}", flight.stage));
         let outcome = inquiry.suspects[0].blame(flight, status, reason);
         worker.made_progress();
