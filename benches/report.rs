@@ -2,7 +2,12 @@
 //!
 //! `cargo bench --bench report -- [CASES [CHECKS [FOLDER]]]`. A folder that is named is kept.
 
-use std::{env, fs, path::Path, process::Command, time::Instant};
+use std::{
+    env, fs,
+    path::Path,
+    process::{Command, ExitCode},
+    time::Instant,
+};
 
 use convspec::{
     compiler::CaseId,
@@ -17,7 +22,7 @@ const DEVICES: u32 = 8;
 const GOAL_SECONDS_FOR_A_MILLION: f64 = 10.0;
 const GOAL_MEGABYTES: f64 = 200.0;
 
-fn main() {
+fn main() -> ExitCode {
     let arguments: Vec<_> = env::args().skip(1).filter(|argument| argument != "--bench").collect();
     let number = |at: usize| arguments.get(at).map(|text| text.parse::<u32>().expect("a number"));
     let (cases, checks) = (number(0).unwrap_or(1_000_000), number(1).unwrap_or(4));
@@ -39,6 +44,7 @@ fn main() {
     let allowed = GOAL_SECONDS_FOR_A_MILLION * f64::from(cases) / 1e6;
     let met = seconds < allowed && megabytes < GOAL_MEGABYTES;
     println!("goal of {allowed} s and {GOAL_MEGABYTES} MB: {}", if met { "met" } else { "MISSED" });
+    if met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Processor seconds, and the peak of resident megabytes.

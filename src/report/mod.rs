@@ -20,6 +20,7 @@ mod write;
 pub use diff::{Diff, DiffOptions, MaxSlowdown};
 pub use errata::write_errata;
 pub use error::ReportError;
+pub(crate) use failure::quoted;
 pub use runs::Runs;
 pub use summary::{Conclusion, Summary};
 pub use write::{ReportOptions, write_reports};

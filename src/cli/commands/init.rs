@@ -6,7 +6,10 @@ use std::{
     path::PathBuf,
 };
 
-use crate::cli::exit::{Exit, Stop, say};
+use crate::{
+    cli::exit::{Exit, Stop, say},
+    report::quoted,
+};
 
 const STARTER: &str = include_str!("../../../specs/starter.conv");
 
@@ -25,8 +28,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let name = args.file.to_string_lossy();
     match File::create_new(&args.file).and_then(|mut file| file.write_all(STARTER.as_bytes())) {
         Ok(()) => {
-            let quoted = shlex::try_quote(&name).unwrap_or_default();
-            say(format!("wrote {name}; run it with `convspec run {quoted} --device auto`"));
+            let word = quoted(&name);
+            say(format!("wrote {name}; run it with `convspec run {word} --device auto`"));
             Ok(Exit::Success)
         }
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {

@@ -14,6 +14,7 @@ use crate::{
     compiler::printable,
     conv::{Keyword, RunSettings},
     device::Plant,
+    report::quoted,
     runner::PoolOptions,
     tools::selftest::{Extent, Mistake, Score, Selftest, Share},
 };
@@ -113,9 +114,8 @@ fn write_mistakes(out: &mut dyn Write, score: &Score, options: &PoolOptions) -> 
 fn command(Mistake { fault, node, check }: &Mistake, options: &PoolOptions) -> String {
     let settings = RunSettings { algo: vec![check.algo.selector()], ..(*node.settings).clone() };
     let plant = fault.map(|fault| format!(r#"{}='[{{"fault":"{fault}"}}]' "#, Plant::VARIABLE));
-    let cudnn = options.cudnn.as_ref().and_then(|path| {
-        Some(format!(" --cudnn {}", printable(&shlex::try_quote(path.to_str()?).ok()?)))
-    });
+    let cudnn = options.cudnn.as_ref().and_then(|path| path.to_str());
+    let cudnn = cudnn.map(|path| format!(" --cudnn {}", quoted(path)));
     let (plant, cudnn) = (plant.unwrap_or_default(), cudnn.unwrap_or_default());
     format!("{plant}convspec run --device {}{cudnn} -e '{}{settings}'", options.devices, node.case)
 }

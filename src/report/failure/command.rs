@@ -86,8 +86,8 @@ fn option<'a>(command: &'a [String], flag: &str) -> Option<&'a str> {
     })
 }
 
-/// One word of a shell command. Unlike shlex's, it never holds a control character.
-pub(in crate::report) fn quoted(word: &str) -> String {
+/// One word of a shell command. It never holds a control character.
+pub(crate) fn quoted(word: &str) -> String {
     if !word.contains(is_unsafe) {
         let plain = |c: char| c.is_ascii_alphanumeric() || "_-./:,+@".contains(c);
         let bare = !word.is_empty() && word.chars().all(plain);

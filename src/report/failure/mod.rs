@@ -5,7 +5,7 @@ mod region;
 
 use std::fmt;
 
-pub(super) use command::quoted;
+pub(crate) use command::quoted;
 
 use super::{
     judged::{DeviceResult, JudgedCase},
