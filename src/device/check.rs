@@ -195,3 +195,13 @@ pub struct Timing {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub find_us: Option<f64>,
 }
+
+impl Timing {
+    /// Shorter kernels are mostly their launch, so `call_us` and `find_us` say little of them.
+    pub(crate) const LAUNCH_BOUND_US: f64 = 100.0;
+
+    /// Whether the kernel is long enough for the comparison with `cudnnFind*Ex` to count.
+    pub(crate) fn outlasts_launch(&self) -> bool {
+        self.median_us > Self::LAUNCH_BOUND_US
+    }
+}

@@ -72,6 +72,9 @@ pub(crate) trait Kernels {
     /// Waits for the spans that have ended and takes them, in order, in seconds.
     fn spans(&self) -> Result<Vec<(Phase, f64)>, DeviceError>;
 
+    /// The seconds from before `call` queues work until that is done, which the host sleeps for.
+    fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError>;
+
     /// Keeps the device busy for a while.
     fn stall(&self, seconds: f64) -> Result<(), DeviceError>;
 

@@ -73,7 +73,7 @@ pub(crate) trait Library {
     ) -> Result<Vec<Offer>, Refusal>;
 
     /// The library's own timing of the legacy algorithms that fit the workspace, in microseconds,
-    /// fastest first. It overwrites the result.
+    /// in the order in which it runs them. It overwrites the result.
     fn find(&mut self, case: &Case, buffers: &Buffers) -> Result<Vec<(Algo, f64)>, Refusal>;
 
     /// Plans a probe that may use a workspace of at most `workspace`.

@@ -111,3 +111,16 @@ fn an_engine_that_crashes_costs_the_others_no_time_and_no_win() {
     assert!(checks[0]["status"] == "crash" && checks[1]["timing"].is_object(), "{checks:?}");
     assert_eq!(entries(&sandbox, REGISTRY)[0]["winner"]["algo"], "im2col");
 }
+
+#[test]
+fn each_legacy_algorithm_gets_its_own_call_time_beside_the_searchs() {
+    let sandbox = Sandbox::new();
+    convspec(&sandbox, "bench", CASE, "out", &format!("[{}]", slow("im2col"))).exits(0);
+    let checks = checks(&sandbox, "out");
+    assert_eq!(checks.len(), 2);
+    for check in checks {
+        let time = |field: &str| check["timing"][field].as_f64().unwrap();
+        let planted_us = if check["algo"] == "im2col" { 50_000.0 } else { 0.0 };
+        assert!(time("call_us") > planted_us && time("find_us") > 0.0, "{check}");
+    }
+}

@@ -117,6 +117,12 @@ impl Kernels for CpuKernels {
         Ok(self.spans.take())
     }
 
+    fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError> {
+        let start = Instant::now();
+        call();
+        Ok(start.elapsed().as_secs_f64())
+    }
+
     fn stall(&self, seconds: f64) -> Result<(), DeviceError> {
         std::thread::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default());
         Ok(())

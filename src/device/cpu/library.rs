@@ -48,7 +48,6 @@ impl Library for CpuLibrary {
                 times.push((Algo::Named(name), start.elapsed().as_secs_f64() * 1e6));
             }
         }
-        times.sort_by(|a, b| a.1.total_cmp(&b.1));
         Ok(times)
     }
 

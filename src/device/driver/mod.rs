@@ -17,6 +17,7 @@ mod real;
 mod rig;
 #[cfg(test)]
 mod scenarios;
+mod search;
 mod shelf;
 mod timing;
 mod tuning;

@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 
 use super::{
     engine::Engine,
-    planning::refused,
     rig::{Poison, Rig},
     visit::{Visit, largest_workspace},
 };
 use crate::{
     conv::{Algo, Step},
-    device::{Choice, DeviceError, Phase, Stage, Timing, arena::Company, library::Refusal},
+    device::{DeviceError, Phase, Stage, Timing, arena::Company, library::Refusal},
     oracle::{Data, Dataset, Status},
 };
 
@@ -19,17 +18,12 @@ const SECONDS_TIMED: f64 = 0.001;
 /// ...but there are at least and at most this many.
 const RUNS: (u32, u32) = (3, 15);
 /// An engine that takes longer than this is timed once.
-const SLOW_SECONDS: f64 = 0.25;
+pub(super) const SLOW_SECONDS: f64 = 0.25;
 /// The device is held back while the host queues the runs, so that it never waits between two
 /// events. That is for this long for each run, and twice what a launch was seen to take...
 const SECONDS_TO_QUEUE: f64 = 20e-6;
 /// ...but no longer than this, as a launch may itself wait for the device.
 const LONGEST_HOLD: f64 = 0.05;
-/// The host can only add to the time of a single call, so the least of several is taken: at most
-/// this many, and no more once they have taken this long.
-const CALLS: (u32, Duration) = (5, Duration::from_millis(4));
-/// The same for the library's search.
-const SEARCHES: (u32, Duration) = (5, Duration::from_millis(40));
 /// A launch that takes the host longer than this has loaded the engine's code, so a single timed
 /// execution is made again.
 const SLOWEST_LAUNCH: Duration = Duration::from_millis(2);
@@ -57,7 +51,7 @@ impl Visit<'_, '_> {
                 engine.check.timing = rig.measure_time(engine, &dataset)?;
             }
             passed.retain(|engine| matches!(engine.check.algo, Algo::Named(_)));
-            rig.compare_with_search(&mut passed, &dataset, workspace)
+            rig.compare_with_search(&mut passed)
         })
     }
 
@@ -76,36 +70,11 @@ impl Visit<'_, '_> {
             })
         })
     }
-
-    /// Marks the library's own winner among the legacy algorithms as wanted.
-    pub fn choose_fastest(&mut self, engines: &mut [Engine]) -> Result<(), DeviceError> {
-        let is_legacy = |engine: &Engine| matches!(engine.check.algo, Algo::Named(_));
-        if !engines.iter().any(is_legacy) {
-            return Ok(());
-        }
-        let workspace = largest_workspace(engines.iter().filter(|engine| is_legacy(engine)));
-        let found = self.with_rig(workspace, Company::Alone, |rig| {
-            rig.load_for_timing()?;
-            rig.find(workspace)
-        })?;
-        match found {
-            Ok(found) => {
-                let position =
-                    |(algo, _): &(Algo, f64)| engines.iter().position(|e| e.check.algo == *algo);
-                if let Some(winner) = found.iter().find_map(position) {
-                    engines[winner].check.chosen_by.push(Choice::Fastest);
-                    engines[winner].wanted = true;
-                }
-            }
-            Err(refusal) => self.checks.push(refused(Algo::Step(Step::Legacy), refusal)?),
-        }
-        Ok(())
-    }
 }
 
 impl Rig<'_, '_, '_> {
     /// Real data, since zeros and small integers draw less power and can run faster.
-    fn load_for_timing(&mut self) -> Result<Dataset, DeviceError> {
+    pub fn load_for_timing(&mut self) -> Result<Dataset, DeviceError> {
         let dataset = Dataset::new(self.case, Data::typical(self.case));
         self.visit.enter(Stage::Preparing, &Algo::Step(Step::Case));
         self.load_operands(&dataset, Poison::NAN)?;
@@ -133,38 +102,6 @@ impl Rig<'_, '_, '_> {
             }
         }
         Ok(summarise(last.times))
-    }
-
-    /// Gives legacy algorithms the time of the library's search, and ours by the same method: one
-    /// call on an idle stream, whose launch counts.
-    fn compare_with_search(
-        &mut self,
-        engines: &mut [&mut Engine],
-        dataset: &Dataset,
-        workspace: u64,
-    ) -> Result<(), DeviceError> {
-        let is_quick = |timing: Timing| timing.median_us < SLOW_SECONDS * 1e6;
-        if engines.is_empty() || !engines.iter().all(|e| e.check.timing.is_some_and(is_quick)) {
-            return Ok(());
-        }
-        let mut found = Vec::new();
-        for () in repeats(SEARCHES) {
-            found.extend(self.find(workspace)?.unwrap_or_default());
-        }
-        for engine in engines {
-            self.reset(engine.workspace(), dataset, Poison::NAN)?;
-            let mut calls = Vec::new();
-            for () in repeats(CALLS) {
-                self.kernels().collect(0)?;
-                calls.extend(self.time(engine, 1, 0.0)?.times);
-            }
-            let own = found.iter().filter(|(algo, _)| *algo == engine.check.algo);
-            if let Some(timing) = &mut engine.check.timing {
-                timing.find_us = own.map(|own| own.1).reduce(f64::min);
-                timing.call_us = calls.into_iter().reduce(f64::min);
-            }
-        }
-        Ok(())
     }
 
     /// Times so many executions, which the device starts after `hold` seconds.
@@ -201,33 +138,20 @@ impl Rig<'_, '_, '_> {
         }
         Ok(Runs { times: Vec::new(), queuing })
     }
-
-    /// The library's own timings. The inner error is its refusal.
-    fn find(&mut self, workspace: u64) -> Result<Result<Vec<(Algo, f64)>, Refusal>, DeviceError> {
-        self.visit.enter(Stage::Running, &Algo::Step(Step::Legacy));
-        let buffers = self.buffers(workspace);
-        self.kernels().mark(None)?;
-        let found =
-            self.visit.timed(Phase::Library, |visit| visit.lane.library.find(visit.case, &buffers));
-        self.kernels().collect(0)?;
-        match found {
-            Err(Refusal::Fatal(error)) => Err(error),
-            found => Ok(found),
-        }
-    }
 }
 
-/// Yields once, and again up to `most` times while `patience` lasts.
-fn repeats((most, patience): (u32, Duration)) -> impl Iterator<Item = ()> {
-    let start = Instant::now();
-    (0..most).take_while(move |&done| done == 0 || start.elapsed() < patience).map(drop)
+/// Sorts the times too.
+pub(super) fn median(times: &mut [f64]) -> Option<f64> {
+    times.sort_by(f64::total_cmp);
+    let last = times.len().checked_sub(1)?;
+    Some(times[last / 2].midpoint(times[last.div_ceil(2)]))
 }
 
 fn summarise(mut times: Vec<f64>) -> Option<Timing> {
-    times.sort_by(f64::total_cmp);
-    let last = times.len().checked_sub(1)?;
+    let median_us = median(&mut times)?;
+    let last = times.len() - 1;
     Some(Timing {
-        median_us: times[last / 2].midpoint(times[last.div_ceil(2)]),
+        median_us,
         spread_us: times[last - last / 4] - times[last / 4],
         runs: times.len() as u32,
         call_us: None,

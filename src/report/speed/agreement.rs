@@ -9,9 +9,6 @@ use crate::{
     report::text::{counted, grouped},
 };
 
-/// Shorter kernels are mostly launch overhead, which the two clocks see differently.
-const SHORTEST_US: f64 = 100.0;
-
 /// `find_agreement` in `bench.json`.
 #[derive(Debug, Default, Serialize)]
 pub(in crate::report) struct Agreement {
@@ -41,7 +38,7 @@ impl Agreement {
             else {
                 continue;
             };
-            if find_us <= 0.0 || median_us <= SHORTEST_US {
+            if find_us <= 0.0 || !engine.timing.outlasts_launch() {
                 continue;
             }
             let [share, of_median] = [call_us, median_us].map(|time| (time / find_us - 1.0).abs());
@@ -58,11 +55,12 @@ impl Agreement {
     pub(super) fn in_words(&self) -> Option<String> {
         let Difference { name, algo, call_us, find_us, share } = self.worst.as_ref()?;
         Some(format!(
-            "{} of {} over {SHORTEST_US} µs agree with cudnnFind*Ex within 10% when timed \
+            "{} of {} over {} µs agree with cudnnFind*Ex within 10% when timed \
              with their launch, as it does, and {} without. The largest \
              difference is {:.1}%: {algo} takes {} here and {} there, on {name}.",
             grouped(self.within_10_percent),
             counted(self.kernels, "legacy kernel"),
+            Timing::LAUNCH_BOUND_US,
             grouped(self.medians_within_10_percent),
             share * 100.0,
             microseconds(*call_us),

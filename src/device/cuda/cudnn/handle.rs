@@ -37,7 +37,7 @@ impl Library for Handle {
     }
 
     fn find(&mut self, case: &Case, buffers: &Buffers) -> Result<Vec<(Algo, f64)>, Refusal> {
-        self.0.executed(legacy::fastest(&self.0, case, buffers))
+        self.0.executed(legacy::search(&self.0, case, buffers))
     }
 
     fn probe(&mut self, case: &Case, probe: Probe, workspace: Bytes) -> Result<ProbePlan, Refusal> {

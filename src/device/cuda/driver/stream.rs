@@ -129,9 +129,17 @@ impl Drop for Stream {
 
 impl Event {
     pub fn new(gpu: &Arc<Gpu>) -> Result<Self, DeviceError> {
+        Self::with_flags(gpu, CUevent_flags::CU_EVENT_DEFAULT as _)
+    }
+
+    /// An event that raises an interrupt, so that a thread can sleep until it has happened.
+    pub fn sleeping(gpu: &Arc<Gpu>) -> Result<Self, DeviceError> {
+        Self::with_flags(gpu, CUevent_flags::CU_EVENT_BLOCKING_SYNC as _)
+    }
+
+    fn with_flags(gpu: &Arc<Gpu>, flags: u32) -> Result<Self, DeviceError> {
         gpu.bind()?;
         let mut raw = ptr::null_mut();
-        let flags = CUevent_flags::CU_EVENT_DEFAULT as _;
         // SAFETY: it writes one handle.
         gpu.api.check("creating an event", unsafe { (gpu.api.cuEventCreate)(&mut raw, flags) })?;
         Ok(Self { gpu: gpu.clone(), raw })

@@ -16,7 +16,7 @@ use self::{
     program::BLOCK,
     tiling::{Kernel, Tiling},
 };
-use super::driver::{Allocation, Function, Pinned, Stream};
+use super::driver::{Allocation, Event, Function, Pinned, Stream};
 use crate::{
     conv::{Bytes, Case, DataType, Layout, Placement, Storage},
     device::{
@@ -185,6 +185,15 @@ impl Kernels for CudaKernels {
 
     fn spans(&self) -> Result<Vec<(Phase, f64)>, DeviceError> {
         self.clock.borrow_mut().spans()
+    }
+
+    fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError> {
+        let gpu = self.stream.gpu();
+        let (start, end) = (Event::sleeping(gpu)?, Event::sleeping(gpu)?);
+        self.stream.record(&start)?;
+        call();
+        self.stream.record(&end)?;
+        end.seconds_since(&start)
     }
 
     fn stall(&self, seconds: f64) -> Result<(), DeviceError> {

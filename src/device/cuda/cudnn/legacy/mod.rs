@@ -103,8 +103,8 @@ pub(super) fn offer(
     }
 }
 
-/// The times of `cudnnFind*Ex` in microseconds, fastest first.
-pub(super) fn fastest(
+/// The times of `cudnnFind*Ex` in microseconds, in the order in which it runs the algorithms.
+pub(super) fn search(
     session: &Rc<Session>,
     case: &Case,
     buffers: &Buffers,
@@ -118,9 +118,7 @@ pub(super) fn fastest(
         let entry = entries.min_by_key(|entry| entry.math != math)?;
         Some((Algo::Named(algorithm.name), f64::from(entry.milliseconds) * 1e3))
     });
-    let mut timed: Vec<_> = timed.collect();
-    timed.sort_by(|(_, one), (_, other)| one.total_cmp(other));
-    Ok(timed)
+    Ok(timed.collect())
 }
 
 /// The algorithms of one of cuDNN's lists, each at its first place.

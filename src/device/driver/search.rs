@@ -1,0 +1,164 @@
+//! The library's own search for its fastest legacy algorithm, and our times held against its times.
+//!
+//! `cudnnFind*Ex` calls each algorithm that fits its workspace in turn, with no warm-up, on an idle
+//! stream, and sleeps on an event. So its times hold the launch, the interrupt of that event, and
+//! whatever the previous algorithm did to the L2 cache. A fair comparison replays all three.
+
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
+use super::{
+    engine::Engine,
+    planning::refused,
+    rig::Rig,
+    timing::{SLOW_SECONDS, median},
+    visit::{Visit, largest_workspace},
+};
+use crate::{
+    conv::{Algo, Step},
+    device::{Choice, DeviceError, Phase, Stage, Timing, arena::Company, library::Refusal},
+    oracle::Status,
+};
+
+/// The search and its replay take turns this often, so that a drift of the host reaches both...
+const ROUNDS: u32 = 9;
+/// ...but no round starts after this long.
+const PATIENCE: Duration = Duration::from_millis(150);
+
+/// Algorithms with their microseconds, in the order in which they ran.
+type Found = Vec<(Algo, f64)>;
+
+impl Visit<'_, '_> {
+    /// Marks the library's own winner among the legacy algorithms as wanted.
+    pub fn choose_fastest(&mut self, engines: &mut [Engine]) -> Result<(), DeviceError> {
+        let is_legacy = |engine: &Engine| matches!(engine.check.algo, Algo::Named(_));
+        if !engines.iter().any(is_legacy) {
+            return Ok(());
+        }
+        let workspace = largest_workspace(engines.iter().filter(|engine| is_legacy(engine)));
+        let found = self.with_rig(workspace, Company::Alone, |rig| {
+            rig.load_for_timing()?;
+            rig.find(workspace)
+        })?;
+        match found {
+            Ok(found) => {
+                let position = |algo: Algo| engines.iter().position(|e| e.check.algo == algo);
+                if let Some(winner) = fastest_first(found).find_map(position) {
+                    engines[winner].check.chosen_by.push(Choice::Fastest);
+                    engines[winner].wanted = true;
+                }
+            }
+            Err(refusal) => self.checks.push(refused(Algo::Step(Step::Legacy), refusal)?),
+        }
+        Ok(())
+    }
+}
+
+impl Rig<'_, '_, '_> {
+    /// Gives timed legacy algorithms the time of the library's search, and ours by its method.
+    ///
+    /// Each is searched for with just its own workspace. That keeps out the algorithms with larger
+    /// ones, which would evict its operands from the cache.
+    pub fn compare_with_search(&mut self, engines: &mut [&mut Engine]) -> Result<(), DeviceError> {
+        let is_quick = |timing: Timing| timing.median_us < SLOW_SECONDS * 1e6;
+        if !engines.iter().all(|engine| engine.check.timing.is_some_and(is_quick)) {
+            return Ok(());
+        }
+        let workspaces: BTreeSet<u64> = engines.iter().map(|engine| engine.workspace()).collect();
+        workspaces.into_iter().try_for_each(|workspace| self.compare_within(workspace, engines))
+    }
+
+    /// Compares the algorithms that need exactly this workspace.
+    fn compare_within(
+        &mut self,
+        workspace: u64,
+        engines: &mut [&mut Engine],
+    ) -> Result<(), DeviceError> {
+        let timings = engines.iter().filter(|engine| engine.workspace() == workspace);
+        let mut timings = timings.filter_map(|engine| engine.check.timing);
+        let rounds = if timings.any(|timing| timing.outlasts_launch()) { ROUNDS } else { 1 };
+        let (mut theirs, mut ours, start) = (Found::new(), Found::new(), Instant::now());
+        for _ in (0..rounds).take_while(|&done| done == 0 || start.elapsed() < PATIENCE) {
+            let found = self.find(workspace)?.unwrap_or_default();
+            // The search warms the host's caches by capturing each call before it makes it.
+            self.replay(&found, workspace, engines)?;
+            ours.extend(self.replay(&found, workspace, engines)?);
+            theirs.extend(found);
+        }
+        for engine in engines.iter_mut().filter(|engine| engine.workspace() == workspace) {
+            let typical = |times: &Found| {
+                let own = times.iter().filter(|(algo, _)| *algo == engine.check.algo);
+                median(&mut own.map(|own| own.1).collect::<Vec<_>>())
+            };
+            let times = (typical(&ours), typical(&theirs));
+            if let Some(timing) = &mut engine.check.timing {
+                (timing.call_us, timing.find_us) = times;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls the algorithms as the search did. One that refuses now is failed, and loses its time.
+    fn replay(
+        &mut self,
+        found: &Found,
+        workspace: u64,
+        engines: &mut [&mut Engine],
+    ) -> Result<Found, DeviceError> {
+        let (buffers, kernels) = (self.buffers(workspace), self.visit.lane.kernels.clone());
+        let mut calls = Found::new();
+        for (algo, _) in found {
+            let fits = |e: &Engine| e.check.algo == *algo && e.workspace() <= workspace;
+            let Some(engine) = engines.iter_mut().find(|e| fits(e) && !e.is_out()) else {
+                continue;
+            };
+            self.visit.enter(Stage::Running, algo);
+            let mut executed = Ok(());
+            let seconds = kernels.time_call(&mut || executed = engine.plan.execute(&buffers))?;
+            self.visit.timings.add(Phase::Library, seconds);
+            match executed {
+                Ok(()) => calls.push((algo.clone(), seconds * 1e6)),
+                Err(Refusal::Fatal(error)) => return Err(error),
+                Err(Refusal::Declined(why) | Refusal::Wrong(why)) => {
+                    engine.fail(Status::Rejected, why);
+                    engine.check.timing = None;
+                }
+            }
+        }
+        Ok(calls)
+    }
+
+    /// The library's own timings. The inner error is its refusal.
+    fn find(&mut self, workspace: u64) -> Result<Result<Found, Refusal>, DeviceError> {
+        self.visit.enter(Stage::Running, &Algo::Step(Step::Legacy));
+        let buffers = self.buffers(workspace);
+        self.kernels().mark(None)?;
+        let found =
+            self.visit.timed(Phase::Library, |visit| visit.lane.library.find(visit.case, &buffers));
+        self.kernels().collect(0)?;
+        match found {
+            Err(Refusal::Fatal(error)) => Err(error),
+            found => Ok(found),
+        }
+    }
+}
+
+fn fastest_first(mut found: Found) -> impl Iterator<Item = Algo> {
+    found.sort_by(|(_, one), (_, other)| one.total_cmp(other));
+    found.into_iter().map(|(algo, _)| algo)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::fastest_first;
+
+    #[test]
+    fn the_winner_goes_by_time_and_not_by_the_order_of_the_search() {
+        let found = [("algo_0", 30.0), ("fft", 10.0), ("algo_3", 20.0)];
+        let found = found.map(|(name, time)| (name.parse().unwrap(), time)).to_vec();
+        let order: Vec<_> = fastest_first(found).map(|algo| algo.to_string()).collect();
+        assert_eq!(order, ["fft", "algo_3", "algo_0"]);
+    }
+}
