@@ -72,7 +72,8 @@ pub(crate) trait Kernels {
     /// Waits for the spans that have ended and takes them, in order, in seconds.
     fn spans(&self) -> Result<Vec<(Phase, f64)>, DeviceError>;
 
-    /// The seconds from before `call` queues work until that is done, which the host sleeps for.
+    /// The seconds from before `call` queues work until that is done, by events that interrupt
+    /// the host as those of the library's search do.
     fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError>;
 
     /// Keeps the device busy for a while.

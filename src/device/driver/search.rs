@@ -1,8 +1,8 @@
 //! The library's own search for its fastest legacy algorithm, and our times held against its times.
 //!
 //! `cudnnFind*Ex` calls each algorithm that fits its workspace in turn, with no warm-up, on an idle
-//! stream, and sleeps on an event. So its times hold the launch, the interrupt of that event, and
-//! whatever the previous algorithm did to the L2 cache. A fair comparison replays all three.
+//! stream, between two events that interrupt the host. So its times hold the launch, an interrupt,
+//! and whatever the previous algorithm did to the L2 cache. A fair comparison has all three.
 
 use std::{
     collections::BTreeSet,
@@ -13,7 +13,7 @@ use super::{
     engine::Engine,
     planning::refused,
     rig::Rig,
-    timing::{SLOW_SECONDS, median},
+    timing::SLOW_SECONDS,
     visit::{Visit, largest_workspace},
 };
 use crate::{
@@ -90,7 +90,7 @@ impl Rig<'_, '_, '_> {
         for engine in engines.iter_mut().filter(|engine| engine.workspace() == workspace) {
             let typical = |times: &Found| {
                 let own = times.iter().filter(|(algo, _)| *algo == engine.check.algo);
-                median(&mut own.map(|own| own.1).collect::<Vec<_>>())
+                lower_quartile(own.map(|own| own.1).collect())
             };
             let times = (typical(&ours), typical(&theirs));
             if let Some(timing) = &mut engine.check.timing {
@@ -145,6 +145,12 @@ impl Rig<'_, '_, '_> {
     }
 }
 
+/// A busy host adds to a call's time, and a late first event now and then takes from it.
+fn lower_quartile(mut times: Vec<f64>) -> Option<f64> {
+    times.sort_by(f64::total_cmp);
+    times.get(times.len() / 4).copied()
+}
+
 fn fastest_first(mut found: Found) -> impl Iterator<Item = Algo> {
     found.sort_by(|(_, one), (_, other)| one.total_cmp(other));
     found.into_iter().map(|(algo, _)| algo)
@@ -152,7 +158,14 @@ fn fastest_first(mut found: Found) -> impl Iterator<Item = Algo> {
 
 #[cfg(test)]
 mod tests {
-    use super::fastest_first;
+    use super::{fastest_first, lower_quartile};
+
+    #[test]
+    fn a_calls_time_is_deaf_to_slow_rounds_and_to_one_quick_one() {
+        let rounds = vec![900.0, 201.0, 140.0, 350.0, 200.0, 202.0, 410.0, 280.0, 330.0];
+        assert_eq!(lower_quartile(rounds), Some(201.0));
+        assert_eq!([lower_quartile(vec![7.0]), lower_quartile(Vec::new())], [Some(7.0), None]);
+    }
 
     #[test]
     fn the_winner_goes_by_time_and_not_by_the_order_of_the_search() {

@@ -140,18 +140,11 @@ impl Rig<'_, '_, '_> {
     }
 }
 
-/// Sorts the times too.
-pub(super) fn median(times: &mut [f64]) -> Option<f64> {
+fn summarise(mut times: Vec<f64>) -> Option<Timing> {
     times.sort_by(f64::total_cmp);
     let last = times.len().checked_sub(1)?;
-    Some(times[last / 2].midpoint(times[last.div_ceil(2)]))
-}
-
-fn summarise(mut times: Vec<f64>) -> Option<Timing> {
-    let median_us = median(&mut times)?;
-    let last = times.len() - 1;
     Some(Timing {
-        median_us,
+        median_us: times[last / 2].midpoint(times[last.div_ceil(2)]),
         spread_us: times[last - last / 4] - times[last / 4],
         runs: times.len() as u32,
         call_us: None,

@@ -133,7 +133,7 @@ impl Event {
     }
 
     /// An event that raises an interrupt, so that a thread can sleep until it has happened.
-    pub fn sleeping(gpu: &Arc<Gpu>) -> Result<Self, DeviceError> {
+    pub fn interrupting(gpu: &Arc<Gpu>) -> Result<Self, DeviceError> {
         Self::with_flags(gpu, CUevent_flags::CU_EVENT_BLOCKING_SYNC as _)
     }
 

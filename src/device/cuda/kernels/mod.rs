@@ -189,10 +189,12 @@ impl Kernels for CudaKernels {
 
     fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError> {
         let gpu = self.stream.gpu();
-        let (start, end) = (Event::sleeping(gpu)?, Event::sleeping(gpu)?);
+        let (start, end) = (Event::interrupting(gpu)?, Event::interrupting(gpu)?);
         self.stream.record(&start)?;
         call();
         self.stream.record(&end)?;
+        // Waiting on the event would put the core to sleep, and slow the next call's launch.
+        self.stream.synchronize()?;
         end.seconds_since(&start)
     }
 
