@@ -163,39 +163,48 @@ mod tests {
     use super::{Arena, Company};
     use crate::{device::memory::Region, oracle::mix};
 
+    const BLOCK: u64 = Region::ALIGNMENT;
+
+    #[test]
+    fn every_lease_is_aligned_as_textures_need_whatever_came_before() {
+        let arena = Arena::new(Region { address: 0, len: 1 << 20 });
+        let leases = arena.lease([1, 256, 257, 768, 1], Company::Shared);
+        assert_eq!(leases.each_ref().map(|lease| lease.region.address % 512), [0; 5]);
+    }
+
     #[test]
     fn a_parked_lease_keeps_its_memory_and_holds_nobody_up() {
-        let arena = Arena::new(Region { address: 0, len: 1024 });
-        let [mut parked] = arena.lease([256], Company::Shared);
+        let arena = Arena::new(Region { address: 0, len: 4 * BLOCK });
+        let [mut parked] = arena.lease([BLOCK], Company::Shared);
         parked.park();
-        let [alone] = arena.lease([256], Company::Alone);
-        assert_eq!(alone.region.address, 256);
-        assert!(arena.try_lease(256).is_none());
+        let [alone] = arena.lease([BLOCK], Company::Alone);
+        assert_eq!(alone.region.address, BLOCK);
+        assert!(arena.try_lease(BLOCK).is_none());
         drop(alone);
-        assert!(arena.try_lease(768).is_some() && arena.try_lease(1024).is_none());
+        assert!(arena.try_lease(768).is_some() && arena.try_lease(4 * BLOCK).is_none());
     }
 
     #[test]
     fn a_small_lease_goes_ahead_only_while_that_delays_nobody() {
-        let arena = Arena::new(Region { address: 0, len: 128 * 256 });
-        let [large] = arena.lease([100 * 256], Company::Shared);
+        let arena = Arena::new(Region { address: 0, len: 128 * BLOCK });
+        let [large] = arena.lease([100 * BLOCK], Company::Shared);
         std::thread::scope(|scope| {
-            scope.spawn(|| drop(arena.lease([128 * 256], Company::Shared)));
+            scope.spawn(|| drop(arena.lease([128 * BLOCK], Company::Shared)));
             while arena.state().wanted.is_none() {
                 std::thread::yield_now();
             }
-            let [small] = arena.lease([256], Company::Shared);
+            let [small] = arena.lease([BLOCK], Company::Shared);
             let may = |len| arena.ahead_of_the_line(&arena.state(), len, Company::Shared).is_some();
-            assert!(may(256) && !may(512));
+            assert!(may(BLOCK) && !may(2 * BLOCK));
             drop(large);
-            assert!(!may(256));
+            assert!(!may(BLOCK));
             drop(small);
         });
     }
 
     #[test]
     fn leases_never_overlap_and_one_alone_is_alone() {
-        let arena = Arena::new(Region { address: 0, len: 64 * 256 });
+        let arena = Arena::new(Region { address: 0, len: 64 * BLOCK });
         let held = AtomicU64::new(0);
         std::thread::scope(|scope| {
             for thread in 0..6 {
@@ -205,9 +214,10 @@ mod tests {
                         let random = mix(thread, turn);
                         let alone = random.is_multiple_of(7);
                         let company = if alone { Company::Alone } else { Company::Shared };
-                        let [lease] = arena.lease([1 + (random >> 8) % (40 * 256)], company);
-                        let blocks = (1u64 << (lease.region.len / 256)) - 1;
-                        let mine = if alone { !0 } else { blocks << (lease.region.address / 256) };
+                        let [lease] = arena.lease([1 + (random >> 8) % (40 * BLOCK)], company);
+                        let blocks = (1u64 << (lease.region.len / BLOCK)) - 1;
+                        let mine =
+                            if alone { !0 } else { blocks << (lease.region.address / BLOCK) };
                         assert_eq!(held.fetch_or(mine, SeqCst) & mine, 0);
                         std::thread::yield_now();
                         held.fetch_and(!mine, SeqCst);
@@ -215,7 +225,7 @@ mod tests {
                 });
             }
         });
-        assert!((40 * 256..=64 * 256).contains(&arena.peak().0));
-        assert!(arena.try_lease(64 * 256).is_some());
+        assert!((40 * BLOCK..=64 * BLOCK).contains(&arena.peak().0));
+        assert!(arena.try_lease(64 * BLOCK).is_some());
     }
 }

@@ -152,7 +152,7 @@ mod tests {
                 let position = placement.position(&frame.shape.coordinates(index));
                 assert_eq!(slot, frame.first + position, "{case}");
             }
-            assert_eq!(frame.tensor().address % 256, 6);
+            assert_eq!(frame.tensor().address % 512, 6);
         }
     }
 }

@@ -11,7 +11,10 @@ pub(crate) struct Region {
 
 impl Region {
     /// What the arena aligns every lease to, and cuDNN may assume of a tensor without an offset.
-    pub const ALIGNMENT: u64 = 256;
+    ///
+    /// It is what `cudaMalloc` gives and textures need. With less, an engine that reads through a
+    /// texture fails or passes by where its neighbours left room, and its reproducer always passes.
+    pub const ALIGNMENT: u64 = 512;
 
     pub fn end(self) -> u64 {
         self.address + self.len

@@ -13,7 +13,7 @@ const START: &str = "ConvolutionParams";
 const LISTS: [&str; 5] = ["padding", "stride", "dilation", "dimA", "strideA"];
 const SINGLES: [&str; 6] = ["data_type", "groups", "allow_tf32", "type", "nbDims", "tensor_format"];
 /// A case's tensors start at a multiple of this many bytes, unless it has an offset.
-const ALIGNMENT: u64 = 256;
+const ALIGNMENT: u64 = 512;
 
 pub(super) fn marks(line: &str) -> bool {
     line.contains(START) && starts_block(&words(line))

@@ -86,8 +86,8 @@ fn a_reference_that_does_not_fit_is_judged_in_slabs() {
     }
     let starved = check_on(&device(Bytes(100 << 10), None), line, Passes::Both);
     assert_eq!(starved.status, Status::NoMemory);
-    // 16 KiB of x, 256 bytes of w and 64 KiB of y; their bands and the workspace's; a 16th of y in f64.
-    let needs = Bytes((16 << 10) + 256 + (64 << 10) + ((2 + 2 + 8 + 2) << 10) + 256 + (16 << 10));
+    // 16 KiB of x, a block for w and 64 KiB of y; their bands and the workspace's; a 16th of y in f64.
+    let needs = Bytes((16 << 10) + 512 + (64 << 10) + ((2 + 2 + 8 + 2) << 10) + 512 + (16 << 10));
     assert!(starved.reason.unwrap().contains(&format!("needs {needs}")));
 }
 

@@ -82,9 +82,10 @@ impl Rig<'_, '_, '_> {
         let (mut theirs, mut ours, start) = (Found::new(), Found::new(), Instant::now());
         for _ in (0..rounds).take_while(|&done| done == 0 || start.elapsed() < PATIENCE) {
             let found = self.find(workspace)?.unwrap_or_default();
-            // The search warms the host's caches by capturing each call before it makes it.
-            self.replay(&found, workspace, engines)?;
-            ours.extend(self.replay(&found, workspace, engines)?);
+            // The search warms the host's caches by capturing each call before it makes it, and it
+            // calls its first algorithm twice. A turn in reverse does both.
+            self.replay(found.iter().rev(), workspace, engines)?;
+            ours.extend(self.replay(found.iter(), workspace, engines)?);
             theirs.extend(found);
         }
         for engine in engines.iter_mut().filter(|engine| engine.workspace() == workspace) {
@@ -101,9 +102,9 @@ impl Rig<'_, '_, '_> {
     }
 
     /// Calls the algorithms as the search did. One that refuses now is failed, and loses its time.
-    fn replay(
+    fn replay<'f>(
         &mut self,
-        found: &Found,
+        found: impl Iterator<Item = &'f (Algo, f64)>,
         workspace: u64,
         engines: &mut [&mut Engine],
     ) -> Result<Found, DeviceError> {
