@@ -33,6 +33,17 @@ fn a_runs_smallest_failure_is_reproduced_on_the_data_that_showed_it() {
 }
 
 #[test]
+fn an_unwritten_result_is_a_fault_though_the_recorded_data_could_overflow() {
+    let sandbox = Sandbox::new();
+    let args = ["run", "-e", "input=1x400x3 filter=4x400x3", "--device", "cpu", "--out", "run"];
+    sandbox.run_planted(r#"[{"fault": "unwritten_tail"}]"#, &args).exits(1).says("unwritten");
+    sandbox.run(&["repro", "run", "-o", "repro.cu"]).exits(0);
+    let Some(program) = Program::build(sandbox) else { return };
+    program.run("").exits(RIGHT);
+    program.run("unwritten").exits(FAULT).says("nan");
+}
+
+#[test]
 fn the_heading_has_nvidias_switches_and_no_path() {
     let sandbox = Sandbox::new();
     let mut run = sandbox.command(&["run", "-e", CASE, "--device", "cpu", "--out", "run"]);

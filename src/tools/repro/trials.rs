@@ -53,14 +53,20 @@ pub(super) fn of(subject: &Subject) -> Result<Vec<Trial>, ReproError> {
     });
     let mut trials = Vec::from_iter(recorded);
     let is_in_result = |status| matches!(status, Status::Wrong | Status::Imprecise | Status::Flaky);
+    let mut thin = trial(Data::Thin { round: 0, part: Part::WHOLE }, Data::thin_rounds(case).0);
     if !trials.is_empty() && subject.check().is_some_and(|check| is_in_result(check.status)) {
+        // On dense data a NaN might be an overflow. A run traces it to its poison; here thin data
+        // must show it again.
+        if let (Some(Data::Dense { .. } | Data::Wide), Some(thin)) = (shown_by, thin) {
+            trials[0].turn = Turn::First;
+            trials.push(Trial { turn: Turn::IfUnsure, ..thin });
+        }
         return Ok(trials);
     }
 
     let sets = Data::dense_sets(case);
     let draws = sets.iter().filter(|data| matches!(data, Data::Dense { .. })).count();
     let mut dense = trial(Data::Dense { draw: 0 }, draws as u32);
-    let mut thin = trial(Data::Thin { round: 0, part: Part::WHOLE }, Data::thin_rounds(case).0);
     if let (Some(dense), Some(thin)) = (&mut dense, &mut thin) {
         (dense.turn, thin.turn) = (Turn::First, Turn::IfUnsure);
     }
