@@ -5,7 +5,7 @@
 #
 # Without -b and -t it builds both with cargo. On a machine without cargo, bring the binaries of
 # `cargo build --release` and `cargo test --release --lib --no-run`. With -d, the stages that can
-# run under a second cuDNN do so too. `crosscheck` needs PyTorch, and `chain` needs nvcc.
+# run under a second cuDNN do so too. `crosscheck` needs PyTorch, and `known` and `chain` need nvcc.
 set -uo pipefail
 
 readonly all_stages=(kernels crosscheck selftest smoke resnet suites known chain bench speed)
@@ -81,13 +81,18 @@ stage_suites() {
   under_both run small '0 1' "$specs"/{api,classic,storage}.conv || failed=1
   under_both run edges '0 1' "${edges[@]}" --tag quick --set 'cover = sample(4)' || failed=1
   under_both run huge '0 1' "${edges[@]}" --tag huge --memory-limit 80% || failed=1
+  under_both run knobs '0 1' "$specs/knobs.conv" --tag quick --set 'cover = sample(4)' || failed=1
   run pairwise '0 1' "$specs/pairwise.conv" --set 'cover = sample(4)' || failed=1
   run networks '0 1' "$specs"/networks/{mobilenet_v2,r3d18,wav2vec2,diffusion_unet}.conv \
     --set 'cover = sample(2)' || failed=1
   return $failed
 }
 
-stage_known() { under_both run known 0 "$specs/known.conv" --memory-limit 80%; }
+stage_known() {
+  under_both run known 0 "$specs/known.conv" --memory-limit 80% &&
+    step confirm 0 python3 "$root/scripts/confirm.py" "$convspec" "$out/confirm" "$out/known" \
+      ${other:+"$out/known-other"} --per-kind 9 && tail -n 1 "$out/confirm.log"
+}
 
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
 stage_chain() {
