@@ -22,6 +22,7 @@ from pathlib import Path
 
 NOT_FAILURES = ("pass", "unsupported", "no_memory")
 FAULT = 1
+NOT_STARTED = 127
 PATIENCE_SECONDS = 300
 
 # Building takes a core, but running takes the GPU and its memory.
@@ -66,18 +67,21 @@ def execute(command: list[str], log: Path, library_folder: Path | None = None) -
             )
         except subprocess.TimeoutExpired:
             return None
+        except OSError as error:
+            print(error, file=out)
+            return NOT_STARTED
 
 
 def doubt(convspec: str, failure: Failure, program: Path) -> str | None:
     """Why the failure is not confirmed, if it is not."""
     record = json.loads((failure.run / "run.json").read_text())
+    source, log = program.with_suffix(".cu"), program.with_suffix(".log")
+    log.write_text("")
     libraries = record["devices"][0]["info"].get("libraries")
     if not libraries:
         return "the run did not use cuDNN"
     cudnn = Path(libraries["cudnn"]["path"])
     major, minor, patch = map(int, libraries["cudnn"]["version"].split("."))
-    source, log = program.with_suffix(".cu"), program.with_suffix(".log")
-    log.write_text("")
 
     write = [convspec, "repro", str(failure.run), "--filter", failure.name, "--algo", failure.algo]
     build = ["nvcc", "-O2", str(source), f"-L{cudnn.parent}", f"-l:{cudnn.name}"]
@@ -108,8 +112,13 @@ def main() -> None:
     parser.add_argument("--per-kind", type=int, default=1)
     args = parser.parse_args()
 
-    chosen = [failure for run in args.runs for failure in failures(run, args.per_kind)]
-    args.out.mkdir(parents=True, exist_ok=True)
+    try:
+        chosen = [failure for run in args.runs for failure in failures(run, args.per_kind)]
+        args.out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        parser.error(str(error))
+    except (ValueError, KeyError) as error:
+        parser.error(f"a run's results.jsonl is damaged: {error}")
     confirmed = 0
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         doubts = [
@@ -119,7 +128,7 @@ def main() -> None:
         for number, failure in enumerate(chosen):
             why = doubts[number].result()
             confirmed += why is None
-            verdict = f"NOT CONFIRMED, as {why}" if why else "confirmed"
+            verdict = f"NOT CONFIRMED, as {why} (see {number}.log)" if why else "confirmed"
             what = f"{failure.run.name}: {failure.status} {failure.name} algo={failure.algo}"
             print(f"{number}: {verdict}: {what}", flush=True)
     print(f"{confirmed} of {len(chosen)} failures were shown without convspec")

@@ -5,7 +5,7 @@
 #
 # Without -b and -t it builds both with cargo. On a machine without cargo, bring the binaries of
 # `cargo build --release` and `cargo test --release --lib --no-run`. With -d, the stages that can
-# run under a second cuDNN do so too. `crosscheck` needs PyTorch, and `known` and `chain` need nvcc.
+# run under a second cuDNN do so too. `crosscheck` needs PyTorch, and reproducers need nvcc.
 set -uo pipefail
 
 readonly all_stages=(kernels crosscheck selftest smoke resnet suites known chain bench speed)
@@ -56,6 +56,14 @@ reproduce() {
     nvcc -O2 "$program.cu" -lcudnn -o "$program" && step "$1" 1 "$program"
 }
 
+# confirm NAME ARGUMENT...: the same for each kind of failure in some runs.
+confirm() {
+  step "$1" 0 python3 "$root/scripts/confirm.py" "$convspec" "$out/$1" "${@:2}" && tail -n 1 "$out/$1.log"
+}
+
+# hunt NAME CODES ARGUMENT...: a run in which a failure counts against convspec until it is confirmed.
+hunt() { run "$@" && { ! grep -q '^FAIL ' "$out/$1.log" || confirm "$1-confirm" "$out/$1"; }; }
+
 stage_kernels() {
   local tests=("$unit_tests")
   [[ -n $unit_tests ]] || tests=(cargo test --release --lib --manifest-path "$root/Cargo.toml" --)
@@ -68,7 +76,8 @@ stage_crosscheck() {
 
 stage_selftest() { step selftest 0 "$convspec" selftest && cat "$out/selftest.log"; }
 
-stage_smoke() { under_both run smoke 0 "$specs/smoke.conv"; }
+# cuDNN 9.19 has a fault that these cases show.
+stage_smoke() { under_both hunt smoke '0 1' "$specs/smoke.conv"; }
 
 stage_resnet() {
   under_both run resnet 0 "$specs/networks/resnet50.conv" &&
@@ -90,8 +99,7 @@ stage_suites() {
 
 stage_known() {
   under_both run known 0 "$specs/known.conv" --memory-limit 80% &&
-    step confirm 0 python3 "$root/scripts/confirm.py" "$convspec" "$out/confirm" "$out/known" \
-      ${other:+"$out/known-other"} --per-kind 9 && tail -n 1 "$out/confirm.log"
+    confirm confirm "$out/known" ${other:+"$out/known-other"} --per-kind 9
 }
 
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
