@@ -181,7 +181,7 @@ mod tests {
         assert_eq!(alone.region.address, BLOCK);
         assert!(arena.try_lease(BLOCK).is_none());
         drop(alone);
-        assert!(arena.try_lease(768).is_some() && arena.try_lease(4 * BLOCK).is_none());
+        assert!(arena.try_lease(3 * BLOCK).is_some() && arena.try_lease(4 * BLOCK).is_none());
     }
 
     #[test]
