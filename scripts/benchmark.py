@@ -13,12 +13,9 @@ import json
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-Record = dict[str, Any]
-Key = tuple[str, str]
+from journal import Key, checks
 
 
 def run(convspec: str, folder: Path, arguments: list[str]) -> float:
@@ -32,15 +29,6 @@ def run(convspec: str, folder: Path, arguments: list[str]) -> float:
             sys.exit(ended.stderr)
         wall.write_text(f"{time.monotonic() - start}")
     return float(wall.read_text())
-
-
-def checks(folder: Path) -> Iterator[tuple[Key, Record]]:
-    """Every check in a run's journal."""
-    with (folder / "results.jsonl").open() as journal:
-        for line in journal:
-            case = json.loads(line)
-            for check in case["checks"]:
-                yield (case["name"], check["algo"]), check
 
 
 def report(folder: Path, wall: float, once: dict[Key, float]) -> None:

@@ -20,6 +20,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from journal import checks
+
 NOT_FAILURES = ("pass", "unsupported", "no_memory")
 FAULT = 1
 NOT_STARTED = 127
@@ -42,14 +44,11 @@ class Failure:
 def failures(run: Path, per_kind: int) -> Iterator[Failure]:
     """Up to so many cases of each kind. Probes have no reproducer."""
     kinds: dict[tuple[str, ...], dict[str, Failure]] = defaultdict(dict)
-    with (run / "results.jsonl").open() as journal:
-        for case in map(json.loads, journal):
-            name = case["name"]
-            for check in case["checks"]:
-                algo, status = check["algo"], check["status"]
-                if status not in NOT_FAILURES and " probe=" not in name:
-                    kind = (*name.split()[:2], algo.split(",")[0].rstrip(")"), status)
-                    kinds[kind].setdefault(name, Failure(run, name, algo, status))
+    for (name, algo), check in checks(run):
+        status = check["status"]
+        if status not in NOT_FAILURES and " probe=" not in name:
+            kind = (*name.split()[:2], algo.split(",")[0].rstrip(")"), status)
+            kinds[kind].setdefault(name, Failure(run, name, algo, status))
     for cases in kinds.values():
         yield from list(cases.values())[:per_kind]
 

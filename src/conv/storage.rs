@@ -19,6 +19,12 @@ pub struct Storage {
 }
 
 impl Storage {
+    /// A tensor without an offset starts at a multiple of this many bytes.
+    ///
+    /// It is what `cudaMalloc` gives and textures need. With less, an engine that reads through a
+    /// texture fails or passes by where its neighbours left room, and its reproducer always passes.
+    pub(crate) const ALIGNMENT: u64 = 512;
+
     /// Packed and aligned.
     pub fn new(data_type: DataType, layout: Layout) -> Self {
         Self { data_type, layout, strides: None, offset: 0 }

@@ -1,6 +1,6 @@
 //! Addresses in a device's memory.
 
-use crate::conv::Role;
+use crate::conv::{Role, Storage};
 
 /// A stretch of a device's arena, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -10,11 +10,8 @@ pub(crate) struct Region {
 }
 
 impl Region {
-    /// What the arena aligns every lease to, and cuDNN may assume of a tensor without an offset.
-    ///
-    /// It is what `cudaMalloc` gives and textures need. With less, an engine that reads through a
-    /// texture fails or passes by where its neighbours left room, and its reproducer always passes.
-    pub const ALIGNMENT: u64 = 512;
+    /// What the arena aligns every lease to.
+    pub const ALIGNMENT: u64 = Storage::ALIGNMENT;
 
     pub fn end(self) -> u64 {
         self.address + self.len

@@ -7,13 +7,11 @@ use super::{
     sheet::{Found, Sheet},
     tensors::{self, Descriptors},
 };
-use crate::conv::{Case, CaseDraft, DataType, Direction, Keyword, Layout, Math, Role};
+use crate::conv::{Case, CaseDraft, DataType, Direction, Keyword, Layout, Math, Role, Storage};
 
 const START: &str = "ConvolutionParams";
 const LISTS: [&str; 5] = ["padding", "stride", "dilation", "dimA", "strideA"];
 const SINGLES: [&str; 6] = ["data_type", "groups", "allow_tf32", "type", "nbDims", "tensor_format"];
-/// A case's tensors start at a multiple of this many bytes, unless it has an offset.
-const ALIGNMENT: u64 = 512;
 
 pub(super) fn marks(line: &str) -> bool {
     line.contains(START) && starts_block(&words(line))
@@ -180,7 +178,7 @@ impl<'a> Block<'a> {
             Err(refusal) => return sheet.refuse(sheet.at(self.line), refusal),
         };
         for &role in Role::ALL {
-            let bytes = self.addresses.get(&role).map_or(0, |address| address % ALIGNMENT);
+            let bytes = self.addresses.get(&role).map_or(0, |address| address % Storage::ALIGNMENT);
             if bytes != 0 {
                 let offset = bytes / case.storage(role).data_type.size();
                 let cause = format!(

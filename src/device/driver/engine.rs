@@ -1,7 +1,10 @@
 //! An algorithm or engine on its way to a status.
 
 use crate::{
-    device::{Check, library::Plan},
+    device::{
+        Check, DeviceError,
+        library::{Plan, Refusal},
+    },
     oracle::Status,
 };
 
@@ -29,6 +32,19 @@ impl Engine {
 
     pub fn fail(&mut self, status: Status, reason: impl Into<String>) {
         (self.check.status, self.check.reason) = (status, Some(reason.into()));
+    }
+
+    /// Whether a timed execution was accepted. If not, it is `rejected` and has no time.
+    pub fn accepted(&mut self, executed: Result<(), Refusal>) -> Result<bool, DeviceError> {
+        match executed {
+            Ok(()) => Ok(true),
+            Err(Refusal::Fatal(error)) => Err(error),
+            Err(Refusal::Declined(why) | Refusal::Wrong(why)) => {
+                self.fail(Status::Rejected, why);
+                self.check.timing = None;
+                Ok(false)
+            }
+        }
     }
 
     /// Notes evidence that it is right.

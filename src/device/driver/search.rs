@@ -13,13 +13,12 @@ use super::{
     engine::Engine,
     planning::refused,
     rig::Rig,
-    timing::SLOW_SECONDS,
+    timing::is_quick,
     visit::{Visit, largest_workspace},
 };
 use crate::{
     conv::{Algo, Step},
-    device::{Choice, DeviceError, Phase, Stage, Timing, arena::Company, library::Refusal},
-    oracle::Status,
+    device::{Choice, DeviceError, Phase, Stage, arena::Company, library::Refusal},
 };
 
 /// The search and its replay take turns this often, so that a drift of the host reaches both...
@@ -62,8 +61,7 @@ impl Rig<'_, '_, '_> {
     /// Each is searched for with just its own workspace. That keeps out the algorithms with larger
     /// ones, which would evict its operands from the cache.
     pub fn compare_with_search(&mut self, engines: &mut [&mut Engine]) -> Result<(), DeviceError> {
-        let is_quick = |timing: Timing| timing.median_us < SLOW_SECONDS * 1e6;
-        if !engines.iter().all(|engine| engine.check.timing.is_some_and(is_quick)) {
+        if !engines.iter().all(|e| e.check.timing.is_some_and(|t| is_quick(t.median_us))) {
             return Ok(());
         }
         let workspaces: BTreeSet<u64> = engines.iter().map(|engine| engine.workspace()).collect();
@@ -119,13 +117,8 @@ impl Rig<'_, '_, '_> {
             let mut executed = Ok(());
             let seconds = kernels.time_call(&mut || executed = engine.plan.execute(&buffers))?;
             self.visit.timings.add(Phase::Library, seconds);
-            match executed {
-                Ok(()) => calls.push((algo.clone(), seconds * 1e6)),
-                Err(Refusal::Fatal(error)) => return Err(error),
-                Err(Refusal::Declined(why) | Refusal::Wrong(why)) => {
-                    engine.fail(Status::Rejected, why);
-                    engine.check.timing = None;
-                }
+            if engine.accepted(executed)? {
+                calls.push((algo.clone(), seconds * 1e6));
             }
         }
         Ok(calls)

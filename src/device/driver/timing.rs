@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     conv::{Algo, Step},
-    device::{DeviceError, Phase, Stage, Timing, arena::Company, library::Refusal},
+    device::{DeviceError, Phase, Stage, Timing, arena::Company},
     oracle::{Data, Dataset, Status},
 };
 
@@ -18,7 +18,7 @@ const SECONDS_TIMED: f64 = 0.001;
 /// ...but there are at least and at most this many.
 const RUNS: (u32, u32) = (3, 15);
 /// An engine that takes longer than this is timed once.
-pub(super) const SLOW_SECONDS: f64 = 0.25;
+const SLOW_SECONDS: f64 = 0.25;
 /// The device is held back while the host queues the runs, so that it never waits between two
 /// events. That is for this long for each run, and twice what a launch was seen to take...
 const SECONDS_TO_QUEUE: f64 = 20e-6;
@@ -89,8 +89,9 @@ impl Rig<'_, '_, '_> {
     ) -> Result<Option<Timing>, DeviceError> {
         self.reset(engine.workspace(), dataset, Poison::NAN)?;
         let mut last = self.time(engine, 1, 0.0)?;
-        let quick = |&&warm: &&f64| warm < SLOW_SECONDS * 1e6;
-        if let Some(&warm) = last.times.first().filter(quick) {
+        if let Some(&warm) = last.times.first()
+            && is_quick(warm)
+        {
             let runs = ((SECONDS_TIMED * 1e6 / warm) as u32).clamp(RUNS.0, RUNS.1);
             for _attempt in 0..3 {
                 let launch = last.queuing / last.times.len() as f64;
@@ -131,13 +132,15 @@ impl Rig<'_, '_, '_> {
             self.visit.timings.add(phase, seconds);
             times.extend((phase == Phase::Library).then_some(seconds * 1e6));
         }
-        match executed {
-            Ok(()) => return Ok(Runs { times: times.split_off(loaded_code.into()), queuing }),
-            Err(Refusal::Fatal(error)) => return Err(error),
-            Err(Refusal::Declined(why) | Refusal::Wrong(why)) => engine.fail(Status::Rejected, why),
-        }
-        Ok(Runs { times: Vec::new(), queuing })
+        let accepted = engine.accepted(executed)?;
+        let times = if accepted { times.split_off(loaded_code.into()) } else { Vec::new() };
+        Ok(Runs { times, queuing })
     }
+}
+
+/// Whether an execution of so many microseconds can be afforded again.
+pub(super) fn is_quick(microseconds: f64) -> bool {
+    microseconds < SLOW_SECONDS * 1e6
 }
 
 fn summarise(mut times: Vec<f64>) -> Option<Timing> {
