@@ -3,13 +3,15 @@
 use std::{cell::RefCell, time::Instant};
 
 use super::{
+    Checker, Peers,
     footprint::Footprint,
+    judge::Covered,
     task::{Hints, Isolation, Progress, Stage, Task, TaskCase},
 };
 use crate::{
     compiler::CaseId,
     conv::{Algo, Bytes, Case, RunSettings, Step},
-    device::{Device, backend::Lane, kernels::Kernels, library::Library},
+    device::{Device, kernels::Kernels, library::Library},
     oracle::Status,
     outcome::{Check, Phase, Timings},
 };
@@ -19,6 +21,7 @@ pub(super) const WHOLE_CASE: Algo = Algo::Step(Step::Case);
 
 pub(super) struct Context<'a> {
     pub device: &'a Device,
+    pub peers: &'a Peers,
     pub kernels: &'a dyn Kernels,
     pub library: &'a dyn Library,
     pub task: &'a Task,
@@ -27,14 +30,14 @@ pub(super) struct Context<'a> {
     pub hints: &'a Hints,
     pub footprint: Footprint,
     pub timings: RefCell<Timings>,
+    pub covered: RefCell<Covered>,
     id: CaseId,
     report: &'a dyn Fn(Progress),
 }
 
 impl<'a> Context<'a> {
     pub fn new(
-        device: &'a Device,
-        lane: &'a Lane,
+        Checker { device, peers, lane }: &'a Checker<'_>,
         task: &'a Task,
         TaskCase { id, case, settings, hints }: &'a TaskCase,
         report: &'a dyn Fn(Progress),
@@ -43,6 +46,7 @@ impl<'a> Context<'a> {
         let (footprint, timings) = (Footprint::new(case), RefCell::default());
         Self {
             device,
+            peers,
             kernels,
             library,
             task,
@@ -51,6 +55,7 @@ impl<'a> Context<'a> {
             hints,
             footprint,
             timings,
+            covered: RefCell::default(),
             id: *id,
             report,
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{
+    Checker,
     context::{Context, WHOLE_CASE},
     run::{Memory, Poison},
     task::{Isolation, Task, TaskCase},
@@ -10,7 +11,7 @@ use super::{
 use crate::{
     compiler::CaseId,
     conv::{Case, Keyword, Role, Shape, TensorName, fusion::ResidualBuffer},
-    device::{Device, DeviceError, arena::Access, backend::Lane, elements::load},
+    device::{DeviceError, arena::Access, elements::load},
     oracle::{Data, Dataset, Passes},
     outcome::Work,
 };
@@ -27,7 +28,7 @@ pub struct Dumped {
 }
 
 /// The real pass's data, or the dense integers of a case that has no real pass.
-pub(super) fn dump(device: &Device, lane: &Lane, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
+pub(super) fn dump(checker: &Checker<'_>, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
     let item = TaskCase {
         id: CaseId(0),
         case: case.clone(),
@@ -37,13 +38,13 @@ pub(super) fn dump(device: &Device, lane: &Lane, case: &Case) -> Result<Vec<Dump
     let (passes, work, isolation) = (Passes::Real, Work::Check, Isolation::Together);
     let task =
         Task { cases: Vec::new(), passes, work, isolation, has_timeout: false, registry: None };
-    let cx = Context::new(device, lane, &task, &item, &|_| {});
+    let cx = Context::new(checker, &task, &item, &|_| {});
     if let Some(check) = cx.without_memory(&WHOLE_CASE, cx.footprint.least(0)) {
         return Err(DeviceError::Machine(check.reason.unwrap_or_default()));
     }
 
     let dataset = Dataset::new(case, Data::typical(case));
-    Memory::new(&device.arena).with(&cx, 0, Access::Exclusive, |executor| {
+    Memory::new(&checker.device.arena).with(&cx, 0, Access::Exclusive, |executor| {
         executor.load_inputs(&dataset, Poison::NAN)?;
         executor.load_reference(&dataset)?;
         executor.reset(0, &dataset, Poison::NAN)?;

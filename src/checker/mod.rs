@@ -14,6 +14,7 @@ mod context;
 mod dump;
 mod footprint;
 mod judge;
+mod peers;
 mod plan;
 mod probe;
 mod run;
@@ -23,6 +24,7 @@ mod tune;
 mod waves;
 
 pub use dump::Dumped;
+pub use peers::Peers;
 pub use task::{Exploring, Hints, Isolation, Progress, Stage, Task, TaskCase};
 
 use self::{context::Context, run::Memory};
@@ -32,16 +34,20 @@ use crate::{
     outcome::Work,
 };
 
+/// Deep enough for a library that compiles kernels on the caller's thread.
+pub(crate) const STACK_BYTES: usize = 16 << 20;
+
 /// One thread's use of a device.
 pub struct Checker<'d> {
     device: &'d Device,
+    peers: &'d Peers,
     lane: Lane,
 }
 
 impl<'d> Checker<'d> {
     /// Takes a stream and a library handle for the calling thread.
-    pub fn new(device: &'d Device) -> Result<Self, DeviceError> {
-        Ok(Self { device, lane: device.lane()? })
+    pub fn new(device: &'d Device, peers: &'d Peers) -> Result<Self, DeviceError> {
+        Ok(Self { device, peers, lane: device.lane()? })
     }
 
     /// Runs a task's cases in order, and reports each as it goes.
@@ -53,7 +59,7 @@ impl<'d> Checker<'d> {
             // A bench needs the whole device after each case, so nothing is kept through it.
             memory.keeps_references =
                 task.work == Work::Check && next == Some(reference(&item.case));
-            let cx = Context::new(self.device, &self.lane, task, item, report);
+            let cx = Context::new(self, task, item, report);
             report(Progress::Finished { case: item.id, outcome: case::check(&cx, &mut memory)? });
             memory.end_case();
         }
@@ -62,6 +68,6 @@ impl<'d> Checker<'d> {
 
     /// A case's operands and its reference, for people to look at.
     pub fn dump(&self, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
-        dump::dump(self.device, &self.lane, case)
+        dump::dump(self, case)
     }
 }

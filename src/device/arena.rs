@@ -148,6 +148,15 @@ pub(crate) fn aligned(size: u64) -> u64 {
 }
 
 impl Lease<'_> {
+    /// Gives back all but the first `len` bytes.
+    pub fn shrink(&mut self, len: u64) {
+        let kept = self.region.part(0, aligned(len).min(self.region.len));
+        let mut state = self.arena.state();
+        state.leased.iter_mut().filter(|own| **own == self.region).for_each(|own| *own = kept);
+        self.region = kept;
+        self.arena.changed.notify_all();
+    }
+
     /// Keeps the memory but no longer counts as using the device, so that another thread can be
     /// alone on it meanwhile. The holder uses it again only while it holds a new lease too.
     pub fn park(&mut self) {
@@ -192,6 +201,17 @@ mod tests {
         assert!(arena.try_lease(BLOCK).is_none());
         drop(alone);
         assert!(arena.try_lease(3 * BLOCK).is_some() && arena.try_lease(4 * BLOCK).is_none());
+    }
+
+    #[test]
+    fn what_a_lease_gives_back_is_free_and_the_rest_stays_taken() {
+        let arena = Arena::new(Region { address: 0, len: 4 * BLOCK });
+        let [mut lease] = arena.lease([4 * BLOCK], Access::Shared);
+        lease.shrink(BLOCK + 1);
+        assert!(arena.try_lease(3 * BLOCK).is_none());
+        assert_eq!(arena.try_lease(2 * BLOCK).map(|other| other.region.address), Some(2 * BLOCK));
+        drop(lease);
+        assert!(arena.try_lease(4 * BLOCK).is_some());
     }
 
     #[test]

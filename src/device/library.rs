@@ -40,6 +40,9 @@ impl Refusal {
 /// Builds a plan, which may take the host a long time.
 pub(crate) type Builder = Box<dyn FnOnce() -> Result<Box<dyn Plan>, Refusal>>;
 
+/// The long part of a [`Builder`]'s work, which any thread may do beforehand.
+pub(crate) type Compilation = Box<dyn FnOnce() + Send>;
+
 /// An algorithm or engine configuration that has not been planned yet.
 pub(crate) struct Offer {
     pub algo: Algo,
@@ -47,6 +50,7 @@ pub(crate) struct Offer {
     pub ranks: Vec<(Heuristic, u32)>,
     /// What it says of itself before it is planned.
     pub notes: Vec<Note>,
+    pub compile: Option<Compilation>,
     pub plan: Builder,
 }
 
@@ -58,6 +62,12 @@ pub(crate) trait Plan {
 
     /// Queues one execution on the thread's stream.
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal>;
+
+    /// Makes the library's call on a stream that only records it.
+    fn rehearse(&mut self, buffers: &Buffers) {
+        // What such a call answers says nothing of the engine.
+        drop(self.execute(buffers));
+    }
 }
 
 /// Runs a probe to its end in scratch memory, and judges it.

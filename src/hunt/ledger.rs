@@ -112,6 +112,12 @@ fn lies_within(inner: &Found, outer: &Found, drawn: &[Case]) -> bool {
         && inner.symptoms.iter().any(is_alike)
 }
 
+/// Whether an engine fails alike in both, and only with the same setting of its knobs.
+fn need_one_knob(one: &Found, other: &Found) -> bool {
+    one.engines.intersection(&other.engines).any(|(_, algo)| *algo != algo.family())
+        && one.symptoms.iter().any(|own| other.symptoms.iter().any(|its| own.is_akin(*its)))
+}
+
 /// Two are one fault if each has the other's rarest atom. How much more they must share depends on
 /// whether they strike one engine, and on how rare that atom is.
 fn is_same(one: &Found, other: &Found, drawn: &[Case]) -> bool {
@@ -119,7 +125,8 @@ fn is_same(one: &Found, other: &Found, drawn: &[Case]) -> bool {
         return false;
     }
     let drawn = &Vec::from_iter(drawn.iter().filter(|case| one.shares_engines_with(case)).cloned());
-    if lies_within(one, other, drawn) || lies_within(other, one, drawn) {
+    if need_one_knob(one, other) || lies_within(one, other, drawn) || lies_within(other, one, drawn)
+    {
         return true;
     }
     let one_engine = one.engines.iter().any(|(direction, algo)| {

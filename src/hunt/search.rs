@@ -238,7 +238,12 @@ impl<'a> Hunt<'a> {
         let mut known = both.map(|faults| faults.expected(&node.case, &self.device.info)).concat();
         let fatal = known.iter().filter(|&&(_, status)| Symptom { status, cause: None }.is_fatal());
         let open = self.jobs.fatal(&node.case);
-        let mut avoided: Vec<_> = fatal.map(|(algo, _)| algo.clone()).chain(open).collect();
+        // Each other setting of the knobs that hangs too would stop a worker for half a minute.
+        let fatal = fatal.map(|(algo, status)| match status {
+            Status::Timeout => algo.family(),
+            _ => algo.clone(),
+        });
+        let mut avoided: Vec<_> = fatal.chain(open).collect();
         known.extend(self.jobs.in_hand(node.case.direction));
         // Not to ask an API at all would hide its engines, so one such case at a time takes the risk.
         let is_step = |algo: &Algo| matches!(algo, Algo::Step(_));

@@ -31,6 +31,9 @@ pub struct Check {
     /// How the exact pass was passed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exact: Option<Exactness>,
+    /// The setting of this engine that launches the same kernels, and ran all rounds of thin data.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub covered_by: Option<Algo>,
     /// What the real pass measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precision: Option<Precision>,
@@ -83,6 +86,7 @@ impl Check {
             reason: None,
             mismatch: None,
             exact: None,
+            covered_by: None,
             precision: None,
             fails_customary: false,
             workspace: None,

@@ -20,12 +20,9 @@ use super::{
     protocol::{self, Order},
 };
 use crate::{
-    checker::{Checker, Task},
+    checker::{Checker, Peers, STACK_BYTES, Task},
     device::{self, Device, DeviceError, DeviceRequest},
 };
-
-/// Deep enough for a library that compiles kernels on the caller's thread.
-const STACK_BYTES: usize = 16 << 20;
 
 /// How a worker's service ended. In either case the process is to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,10 +108,10 @@ impl Service {
         lanes: usize,
         tasks: &Receiver<Task>,
     ) -> Result<(), DeviceError> {
-        let device = Arc::new(Device::open(request)?);
+        let shared = Arc::new((Device::open(request)?, Peers::new(lanes)));
         for lane in 0..lanes {
-            let (device, tasks) = (Arc::clone(&device), tasks.clone());
-            self.spawn(move |service| service.work(&device, &tasks, lane == 0));
+            let (shared, tasks) = (Arc::clone(&shared), tasks.clone());
+            self.spawn(move |service| service.work(&shared, &tasks, lane == 0));
         }
         Ok(())
     }
@@ -122,11 +119,11 @@ impl Service {
     /// The first lane speaks for all: the device is ready once one of them can take a task.
     fn work(
         &self,
-        device: &Device,
+        (device, peers): &(Device, Peers),
         tasks: &Receiver<Task>,
         first: bool,
     ) -> Result<(), DeviceError> {
-        let checker = Checker::new(device)?;
+        let checker = Checker::new(device, peers)?;
         if first {
             self.say(&Message::Ready(Box::new(device.info().clone())));
         }

@@ -3,7 +3,7 @@
 use std::{cell::Cell, sync::Arc};
 
 use convspec::{
-    checker::{Checker, Isolation, Progress, Task, TaskCase},
+    checker::{Checker, Isolation, Peers, Progress, Task, TaskCase},
     compiler::{CaseId, Program, compile, parse_case},
     conv::{Bytes, Case, RunSettings},
     device::{Device, DeviceRequest, Fault, Plant},
@@ -38,7 +38,7 @@ pub fn checks(
             checks.set(outcome.checks);
         }
     };
-    Checker::new(device).unwrap().run(&task, &keep).unwrap();
+    Checker::new(device, &Peers::new(1)).unwrap().run(&task, &keep).unwrap();
     checks.take()
 }
 

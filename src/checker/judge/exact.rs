@@ -1,6 +1,6 @@
 //! The exact pass: dense integers first, and thin data for what they leave open.
 
-use super::{guards::run_guarded, mismatch::describe};
+use super::{covered::Launch, guards::run_guarded, mismatch::describe};
 use crate::{
     checker::{
         plan::{Planned, standing},
@@ -43,21 +43,57 @@ pub(super) fn exact_pass(
     }
 
     let numbers: Vec<_> = (0..engines.len()).filter(|&n| undecided[n]).collect();
-    if !numbers.is_empty() {
-        let (thin_rounds, covered) = Data::thin_rounds(executor.cx.case);
-        let credit = Exactness { thin_rounds, covered: covered as f32 };
-        for round in 0..thin_rounds {
-            thin(executor, &mut pick(engines, &numbers), round, Part::WHOLE, credit)?;
-        }
-    }
+    thin_pass(executor, &mut standing(&mut pick(engines, &numbers)))?;
     for engine in engines {
         if engine.is_out() {
-            engine.check.exact = None;
+            (engine.check.exact, engine.check.covered_by) = (None, None);
         } else if engine.check.exact.is_some() {
             engine.credit();
         }
     }
     Ok(())
+}
+
+/// Covers the reduced axes once for each kernel. Its other settings get the fewest rounds.
+fn thin_pass(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+) -> Result<(), DeviceError> {
+    if engines.is_empty() {
+        return Ok(());
+    }
+    let (cx, case) = (executor.cx, executor.cx.case);
+    let (all, fewest) = (Data::thin_rounds(case), Data::fewest_thin_rounds(case));
+    let mut left = Vec::new();
+    for engine in engines.iter_mut().map(|engine| &mut **engine) {
+        let has_knobs = engine.check.algo != engine.check.algo.family();
+        let kernels =
+            if all != fewest && has_knobs { executor.kernels_of(engine)? } else { Vec::new() };
+        left.push((Launch::new(&engine.check.algo, kernels), engine));
+    }
+    // One that fails has covered nothing, and the next with its kernels takes over.
+    loop {
+        let (launches, mut leaders): (Vec<_>, Vec<_>) =
+            cx.covered.borrow().take_leaders(&mut left).into_iter().unzip();
+        if leaders.is_empty() {
+            break;
+        }
+        rounds(executor, &mut leaders, all)?;
+        for (launch, leader) in launches.into_iter().zip(leaders) {
+            cx.covered.borrow_mut().note(launch, leader);
+        }
+    }
+    let mut followers: Vec<_> = left.into_iter().map(|(_, engine)| engine).collect();
+    rounds(executor, &mut followers, fewest)
+}
+
+fn rounds(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+    (thin_rounds, covered): (u32, f64),
+) -> Result<(), DeviceError> {
+    let credit = Exactness { thin_rounds, covered: covered as f32 };
+    (0..thin_rounds).try_for_each(|round| thin(executor, engines, round, Part::WHOLE, credit))
 }
 
 /// Runs a part of a thin round, and its own parts for the engines that it leaves unsure.

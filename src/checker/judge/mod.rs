@@ -1,13 +1,17 @@
 //! Giving each engine its status: all together first, and what fails again alone.
 
+mod confirm;
+mod covered;
 mod exact;
 mod guards;
 mod mismatch;
 mod real;
 
+pub(super) use covered::Covered;
+
 use super::{
     context::Context,
-    plan::{Planned, largest_workspace, note_launches},
+    plan::{Planned, note_launches},
     run::{Executor, Memory},
 };
 use crate::{
@@ -15,9 +19,6 @@ use crate::{
     oracle::{Data, Passes, Status},
     outcome::{Cause, Check},
 };
-
-/// How often an engine must pass alone before a neighbour's stray write is blamed for its failure.
-const RUNS_TO_CLEAR: u32 = 20;
 
 pub(super) fn judge(
     cx: &Context<'_>,
@@ -36,67 +37,9 @@ pub(super) fn judge(
     }
 
     let strays_before = cx.device.arena.strays();
-    memory.with(cx, largest_workspace(&*engines), Access::Shared, |executor| {
-        passes(executor, &mut engines.iter_mut().collect::<Vec<_>>())
-    })?;
-    let is_known = |check: &Check| {
-        cx.hints
-            .known
-            .iter()
-            .any(|(algo, status)| *status == check.status && algo.includes(&check.algo))
-    };
-    let mut failed: Vec<_> = engines
-        .iter_mut()
-        .filter(|engine| engine.has_failed() && !is_known(&engine.check))
-        .collect();
-    if failed.is_empty() {
-        return Ok(());
-    }
-    // One turn alone serves them all, as every other thread must stop for it.
-    let workspace = largest_workspace(failed.iter().map(|engine| &**engine));
-    memory.with(cx, workspace, Access::Exclusive, |executor| {
-        failed.iter_mut().try_for_each(|engine| confirm(executor, engine, strays_before))
-    })
-}
-
-/// Runs a failed engine again alone. If it passes it is flaky, unless another wrote outside its
-/// memory meanwhile, and it then passes many times.
-fn confirm(
-    executor: &mut Executor<'_, '_>,
-    engine: &mut Planned,
-    strays_before: u64,
-) -> Result<(), DeviceError> {
-    let cx = executor.cx;
-    let mut judge_anew = |engine: &mut Planned| {
-        // An engine that has failed may have written anywhere.
-        executor.forget_references();
-        passes(executor, &mut [engine])
-    };
-    let first = engine.restart();
-    judge_anew(engine)?;
-    if engine.has_failed() {
-        return Ok(());
-    }
-    // Every check that ran beside the first attempt has been judged by now.
-    let own = u64::from(first.cause == Some(Cause::StrayWrite));
-    let mut is_cleared = cx.device.arena.strays() - strays_before > own;
-    for _ in 0..RUNS_TO_CLEAR {
-        if is_cleared {
-            engine.restart();
-            judge_anew(engine)?;
-            is_cleared = !engine.has_failed();
-        }
-    }
-    let (status, why) = (first.status, first.reason.as_deref().unwrap_or_default());
-    if is_cleared {
-        engine.check.reason =
-            Some(format!("it was {status} once, beside another's stray write: {why}"));
-    } else {
-        let reason = Some(format!("it passed when run again alone, but was first {status}: {why}"));
-        let executions = engine.check.executions;
-        engine.check = Check { status: Status::Flaky, cause: None, reason, executions, ..first };
-    }
-    Ok(())
+    let mut engines: Vec<_> = engines.iter_mut().collect();
+    memory.by_workspace(cx, &mut engines, passes)?;
+    confirm::failures(cx, memory, engines, strays_before)
 }
 
 fn judge_alone(

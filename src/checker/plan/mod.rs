@@ -1,11 +1,13 @@
 //! From a case's selectors to the plans that will run.
 
+mod cores;
 mod explore;
 mod offers;
 mod planned;
 mod planner;
 mod wanted;
 
+pub(super) use cores::Cores;
 pub(super) use explore::note_launches;
 pub(super) use planned::{Planned, largest_workspace, standing};
 pub(super) use planner::{Planner, refused};

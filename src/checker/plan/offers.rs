@@ -54,6 +54,7 @@ pub(super) fn plan(
     };
     let mut slots: Vec<_> = offers.into_iter().enumerate().map(slot).collect();
     let searched = wanted.fastest && api == Step::Legacy;
+    planner.compile(slots.iter_mut().filter(|slot| slot.wanted).filter_map(Slot::untried));
     for slot in slots.iter_mut().filter(|slot| slot.wanted || searched) {
         slot.build(planner)?;
     }
@@ -134,6 +135,13 @@ fn follow(
 }
 
 impl Slot {
+    fn untried(&mut self) -> Option<&mut Offer> {
+        match &mut self.state {
+            Some(State::Untried(offer)) => Some(offer),
+            _ => None,
+        }
+    }
+
     fn build(&mut self, planner: &Planner<'_>) -> Result<(), DeviceError> {
         self.state = match self.state.take() {
             Some(State::Untried(offer)) => {

@@ -15,6 +15,8 @@ pub(in crate::checker) struct Planned {
     pub plan: Box<dyn Plan>,
     /// Whether the selectors ask for it by name, rather than as a candidate for `fastest`.
     pub wanted: bool,
+    /// Whether it has been given all rounds of thin data, and so gets them whenever it runs again.
+    pub leads: bool,
 }
 
 impl Planned {
@@ -62,6 +64,7 @@ impl Planned {
             reason: None,
             mismatch: None,
             exact: None,
+            covered_by: None,
             precision: None,
             fails_customary: false,
             ..self.check.clone()

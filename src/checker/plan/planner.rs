@@ -30,17 +30,23 @@ impl Planner<'_> {
         self.skip(&WHOLE_CASE).map(|skipped| self.settled.push(skipped)).is_none()
     }
 
+    /// Does the long part of planning these offers, side by side. A traced case does not, as a
+    /// crash must have one check to blame.
+    pub fn compile<'o>(&self, offers: impl Iterator<Item = &'o mut Offer>) {
+        let cx = self.cx;
+        let due = offers.filter(|offer| !cx.is_traced() && self.left_out(offer).is_none());
+        let work = due.filter_map(|offer| offer.compile.take()).collect();
+        // Each compilation has the time limit to itself, as a case can have hundreds.
+        let announce = || cx.enter(Stage::Planning, &WHOLE_CASE);
+        let helped = cx.timed(Phase::Planning, || cx.peers.cores.compile(work, announce));
+        cx.spend(Phase::Planning, helped);
+    }
+
     pub fn build(&self, offer: Offer) -> Result<Result<Planned, Box<Check>>, DeviceError> {
-        if let Some(skipped) = self.skip(&offer.algo) {
+        if let Some(skipped) = self.left_out(&offer) {
             return Ok(Err(Box::new(skipped)));
         }
-        let compiles = offer.notes.contains(&Note::RuntimeCompiled);
-        if compiles && self.cx.hints.skips_compiled {
-            let reason = "skipped: it compiles at run time, and the run has --skip-compiled";
-            return Ok(Err(Box::new(Check::unsupported(offer.algo, Cause::Skipped, reason))));
-        }
-        // Each compilation has the time limit to itself, as a case can have hundreds.
-        if compiles || self.cx.is_traced() {
+        if offer.compile.is_some() || self.cx.is_traced() {
             self.cx.enter(Stage::Planning, &offer.algo);
         }
         Ok(match self.cx.timed(Phase::Planning, offer.plan) {
@@ -65,7 +71,7 @@ impl Planner<'_> {
             Some(check) => Err(Box::new(described(check))),
             None => {
                 let check = described(Check::new(algo, Status::Unsupported));
-                Ok(Planned { check, plan, wanted: true })
+                Ok(Planned { check, plan, wanted: true, leads: false })
             }
         }
     }
@@ -89,6 +95,15 @@ impl Planner<'_> {
         let reason = "skipped: it is known to take the worker down here";
         let is_avoided = self.cx.hints.avoided.iter().any(|avoided| avoided.includes(algo));
         is_avoided.then(|| Check::unsupported(algo.clone(), Cause::Skipped, reason))
+    }
+
+    /// The record of an offer that is not to be planned.
+    fn left_out(&self, offer: &Offer) -> Option<Check> {
+        let reason = "skipped: it compiles at run time, and the run has --skip-compiled";
+        let is_spared =
+            self.cx.hints.skips_compiled && offer.notes.contains(&Note::RuntimeCompiled);
+        let spared = || Check::unsupported(offer.algo.clone(), Cause::Skipped, reason);
+        self.skip(&offer.algo).or_else(|| is_spared.then(spared))
     }
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a

@@ -226,8 +226,7 @@ impl<'a, 'd> Executor<'a, 'd> {
     /// The names of the kernels that an engine launches. It has run, so its code is loaded.
     pub fn kernels_of(&self, engine: &mut Planned) -> Result<Vec<String>, DeviceError> {
         let buffers = self.buffers(engine.workspace());
-        // What a call that is only recorded answers says nothing of the engine.
-        self.cx.kernels.launched_by(&mut || drop(engine.plan.execute(&buffers)))
+        self.cx.kernels.launched_by(&mut || engine.plan.rehearse(&buffers))
     }
 
     /// Queues the comparison of the result with the loaded reference.

@@ -4,6 +4,7 @@ use super::{executor::Executor, references::ReferenceCache};
 use crate::{
     checker::{
         context::{Context, WHOLE_CASE},
+        plan::{Planned, largest_workspace},
         task::Stage,
     },
     device::{
@@ -13,6 +14,9 @@ use crate::{
     oracle::Passes,
     outcome::Phase,
 };
+
+/// A workspace is modest up to one of this many parts of the arena, or the size of the tensors.
+const MODEST: u64 = 16;
 
 pub(in crate::checker) struct Memory<'d> {
     arena: &'d Arena,
@@ -54,30 +58,76 @@ impl<'d> Memory<'d> {
         access: Access,
         work: impl FnOnce(&mut Executor<'_, 'd>) -> Result<T, DeviceError>,
     ) -> Result<T, DeviceError> {
+        let (mut references, lease) = self.take(cx, workspace, access, self.keeps_references);
+        let result = work(&mut Executor::new(cx, lease.region, &mut references, access))?;
+        self.leave(cx, references, access)?;
+        Ok(result)
+    }
+
+    /// Works on the engines beside the other threads. Those with a large workspace go first, and
+    /// it is given back after them, so that a slow engine without one does not hold it.
+    pub fn by_workspace(
+        &mut self,
+        cx: &Context<'_>,
+        engines: &mut [&mut Planned],
+        work: impl Fn(&mut Executor<'_, 'd>, &mut [&mut Planned]) -> Result<(), DeviceError>,
+    ) -> Result<(), DeviceError> {
+        let modest = cx.footprint.tensors.max(self.arena.capacity() / MODEST);
+        engines.sort_by_key(|engine| engine.workspace() <= modest);
+        let groups = Vec::from_iter(
+            engines.chunk_by_mut(|a, b| (a.workspace() <= modest) == (b.workspace() <= modest)),
+        );
+        let needs = |group: &[&mut Planned]| largest_workspace(group.iter().map(|it| &**it));
+        let (most, reuses) = (groups.first().map_or(0, |group| needs(group)), groups.len() > 1);
+        let (mut references, mut lease) =
+            self.take(cx, most, Access::Shared, reuses || self.keeps_references);
+        for group in groups {
+            lease.shrink(cx.footprint.working(needs(group)));
+            work(&mut Executor::new(cx, lease.region, &mut references, Access::Shared), group)?;
+        }
+        self.leave(cx, references, Access::Shared)
+    }
+
+    /// The room for references, and that for the tensors and a workspace.
+    fn take(
+        &mut self,
+        cx: &Context<'_>,
+        workspace: u64,
+        access: Access,
+        reuses_references: bool,
+    ) -> (ReferenceCache<'d>, Lease<'d>) {
         let working = cx.footprint.working(workspace);
         let kept = self.references.take().filter(|_| access == Access::Shared);
         let beside = kept.and_then(|references| Some((references, self.arena.try_lease(working)?)));
-        let (mut references, lease) = beside.unwrap_or_else(|| {
-            let room = self.room_for_references(cx).min(self.arena.capacity() - working);
+        beside.unwrap_or_else(|| {
+            let room = room_for_references(cx, reuses_references);
+            let room = room.min(self.arena.capacity() - working);
             let [references, lease] = self.wait_for(cx, [room, working], access);
             (ReferenceCache::new(references), lease)
-        });
-        let result = work(&mut Executor::new(cx, lease.region, &mut references, access))?;
+        })
+    }
+
+    fn leave(
+        &mut self,
+        cx: &Context<'_>,
+        references: ReferenceCache<'d>,
+        access: Access,
+    ) -> Result<(), DeviceError> {
         for (phase, seconds) in cx.kernels.spans()? {
             cx.spend(phase, seconds);
         }
         self.references = (access == Access::Shared && self.keeps_references).then_some(references);
-        Ok(result)
+        Ok(())
     }
+}
 
-    /// One reference, or one of each kind where the next case will want them too.
-    fn room_for_references(&self, cx: &Context<'_>) -> u64 {
-        let room = |size: u64| aligned(cx.footprint.results.saturating_mul(size));
-        match (cx.task.passes, self.keeps_references) {
-            (Passes::Exact, false) => room(4),
-            (Passes::Exact, true) => room(4).saturating_mul(2),
-            (Passes::Both, true) => room(4).saturating_mul(2).saturating_add(room(8)),
-            (Passes::Real, _) | (Passes::Both, false) => room(8),
-        }
+/// One reference, or one of each kind where they will be wanted again.
+fn room_for_references(cx: &Context<'_>, reuses: bool) -> u64 {
+    let room = |size: u64| aligned(cx.footprint.results.saturating_mul(size));
+    match (cx.task.passes, reuses) {
+        (Passes::Exact, false) => room(4),
+        (Passes::Exact, true) => room(4).saturating_mul(2),
+        (Passes::Both, true) => room(4).saturating_mul(2).saturating_add(room(8)),
+        (Passes::Real, _) | (Passes::Both, false) => room(8),
     }
 }

@@ -9,7 +9,7 @@ use std::{
 use npyz::WriterBuilder;
 
 use crate::{
-    checker::{Checker, Dumped},
+    checker::{Checker, Dumped, Peers},
     cli::{
         exit::{Exit, Stop, print},
         running::DeviceArgs,
@@ -56,7 +56,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         cudnn: options.cudnn,
         plants: Vec::new(),
     })?;
-    let checker = Checker::new(&device)?;
+    let peers = Peers::new(1);
+    let checker = Checker::new(&device, &peers)?;
 
     for (number, entry) in graph.entries.iter().enumerate() {
         let case = &graph.cases[entry.case.0 as usize].case;

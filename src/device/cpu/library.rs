@@ -34,6 +34,7 @@ impl Library for CpuLibrary {
             let plan = self.plan(case, name);
             let plan = move || plan.map(|plan| Box::new(plan) as Box<dyn Plan>);
             Offer {
+                compile: None,
                 algo: Algo::Named(name),
                 ranks: vec![(Heuristic::Legacy, rank as u32)],
                 notes: Vec::new(),

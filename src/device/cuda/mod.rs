@@ -100,10 +100,10 @@ impl Backend for Cuda {
     }
 
     fn lane(&self) -> Result<Lane, DeviceError> {
-        let stream = Rc::new(Stream::new(&self.gpu)?);
+        let stream = Arc::new(Stream::new(&self.gpu)?);
         Ok(Lane {
             kernels: Rc::new(CudaKernels::new(self.program.clone(), stream.clone())?),
-            library: Box::new(Rc::new(Handle::new(&self.cudnn, stream)?)),
+            library: Box::new(Arc::new(Handle::new(&self.cudnn, stream)?)),
         })
     }
 }

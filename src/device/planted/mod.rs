@@ -86,6 +86,10 @@ impl Plan for Faulty {
         self.plan.notes()
     }
 
+    fn rehearse(&mut self, buffers: &Buffers) {
+        self.plan.rehearse(buffers);
+    }
+
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal> {
         self.runs += 1;
         let (role, data_type) = (self.case.direction.result(), self.case.result_type());

@@ -53,7 +53,8 @@ impl Counts {
             self.check_statuses[check.status as usize] += 1;
             if check.status == Status::Pass {
                 self.inconclusive += u64::from(check.precision.is_some_and(|p| !p.conclusive));
-                self.partly_covered += u64::from(check.exact.is_some_and(|e| e.covered < 1.0));
+                let own = check.exact.filter(|_| check.covered_by.is_none());
+                self.partly_covered += u64::from(own.is_some_and(|exact| exact.covered < 1.0));
             }
         }
     }

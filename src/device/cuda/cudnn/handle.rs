@@ -1,6 +1,6 @@
 //! A loaded cuDNN, and its handles, each with the stream that it works on.
 
-use std::{path::Path, ptr, rc::Rc};
+use std::{path::Path, ptr, sync::Arc};
 
 use cudarc::cudnn::sys::cudnnHandle_t;
 
@@ -30,8 +30,14 @@ pub(crate) struct Cudnn {
 pub(crate) struct Handle {
     pub api: &'static Api,
     pub raw: cudnnHandle_t,
-    pub(super) stream: Rc<Stream>,
+    pub(super) stream: Arc<Stream>,
 }
+
+// SAFETY: only the thread that made a handle executes with it. Others only build plans, which
+// NVIDIA's frontend too does with one handle on many threads.
+unsafe impl Send for Handle {}
+// SAFETY: as above.
+unsafe impl Sync for Handle {}
 
 impl Cudnn {
     /// Loads the copy in a file, a library folder or an install prefix, or the first to be found.
@@ -63,7 +69,7 @@ impl Cudnn {
 }
 
 impl Handle {
-    pub(in crate::device) fn new(cudnn: &Cudnn, stream: Rc<Stream>) -> Result<Self, DeviceError> {
+    pub(in crate::device) fn new(cudnn: &Cudnn, stream: Arc<Stream>) -> Result<Self, DeviceError> {
         let (api, LibraryFile { path, version }) = (cudnn.api, &cudnn.file);
         let started = |status| {
             Refusal::unless_fatal(api.check(status))?.map_err(|why| {

@@ -1,6 +1,6 @@
 //! cuDNN's two APIs and the probes, as one [`Library`].
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{graph, handle::Handle, legacy, probes};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     },
 };
 
-impl Library for Rc<Handle> {
+impl Library for Arc<Handle> {
     fn has_graph_api(&self) -> bool {
         true
     }

@@ -7,11 +7,16 @@ use cudarc::driver::sys::{CUevent, CUevent_flags, CUresult, CUstream, CUstream_f
 use super::{Function, Gpu};
 use crate::device::{DeviceError, memory::Region};
 
-/// A stream that waits for no other. It stays on the thread that made it.
+/// A stream that waits for no other.
 pub(in crate::device) struct Stream {
     gpu: Arc<Gpu>,
     raw: CUstream,
 }
+
+// SAFETY: the driver locks a stream itself, and any thread may name it.
+unsafe impl Send for Stream {}
+// SAFETY: as above.
+unsafe impl Sync for Stream {}
 
 /// A moment in a stream, with its time.
 pub(in crate::device) struct Event {

@@ -1,6 +1,6 @@
 //! The GPU's kernels against the CPU's, on random cases.
 
-use std::{rc::Rc, sync::Arc};
+use std::sync::Arc;
 
 use super::{CompiledKernels, CudaKernels};
 use crate::{
@@ -97,7 +97,7 @@ fn observe(
 fn the_gpu_fills_convolves_and_compares_as_the_cpu_does() {
     let gpu = Gpu::open(0).unwrap();
     let program = Arc::new(CompiledKernels::load(&gpu, &Nvrtc::load().unwrap()).unwrap());
-    let on_gpu = CudaKernels::new(program, Rc::new(Stream::new(&gpu).unwrap())).unwrap();
+    let on_gpu = CudaKernels::new(program, Arc::new(Stream::new(&gpu).unwrap())).unwrap();
     let memory = gpu.allocate(MEMORY).unwrap();
     let on_cpu = Cpu::new(MEMORY).lane().unwrap().kernels;
 

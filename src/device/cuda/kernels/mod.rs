@@ -7,7 +7,7 @@ mod clock;
 mod program;
 mod tiling;
 
-use std::{cell::RefCell, rc::Rc, sync::Arc};
+use std::{cell::RefCell, sync::Arc};
 
 pub(in crate::device) use program::CompiledKernels;
 
@@ -34,7 +34,7 @@ const TALLY: u64 = size_of::<Tally>() as u64;
 
 pub(super) struct CudaKernels {
     program: Arc<CompiledKernels>,
-    stream: Rc<Stream>,
+    stream: Arc<Stream>,
     /// Outside the arena, where no stray write of a neighbour is likely to land.
     tallies: Allocation,
     landing: RefCell<Pinned>,
@@ -42,7 +42,7 @@ pub(super) struct CudaKernels {
 }
 
 impl CudaKernels {
-    pub fn new(program: Arc<CompiledKernels>, stream: Rc<Stream>) -> Result<Self, DeviceError> {
+    pub fn new(program: Arc<CompiledKernels>, stream: Arc<Stream>) -> Result<Self, DeviceError> {
         let len = MOST_TALLIES as u64 * TALLY;
         let tallies = stream.gpu().allocate(Bytes(len))?;
         let landing = RefCell::new(stream.gpu().pinned(len as usize)?);

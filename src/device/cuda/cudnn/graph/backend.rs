@@ -1,6 +1,6 @@
 //! The graph API's descriptors, with typed attributes.
 
-use std::{any::Any, ptr, rc::Rc};
+use std::{any::Any, ptr, sync::Arc};
 
 use cudarc::cudnn::sys::{self, cudnnBackendAttributeType_t as Tag};
 pub(crate) use sys::{cudnnBackendAttributeName_t as Name, cudnnBackendDescriptorType_t as Kind};
@@ -60,8 +60,13 @@ tagged! {
 pub(crate) struct Backend {
     pub api: &'static Api,
     pub raw: Raw,
-    parts: Vec<Rc<dyn Any>>,
+    parts: Vec<Arc<dyn Any + Send + Sync>>,
 }
+
+// SAFETY: a descriptor belongs to no thread.
+unsafe impl Send for Backend {}
+// SAFETY: attributes are set only through an owned descriptor, and a shared one is only read.
+unsafe impl Sync for Backend {}
 
 impl Backend {
     pub fn new(api: &'static Api, kind: Kind) -> Result<Self, Refusal> {
@@ -83,24 +88,24 @@ impl Backend {
         Ok(self)
     }
 
-    pub fn with_handle(mut self, name: Name, handle: &Rc<Handle>) -> Result<Self, Refusal> {
+    pub fn with_handle(mut self, name: Name, handle: &Arc<Handle>) -> Result<Self, Refusal> {
         self.parts.push(handle.clone());
         self.with::<HandlePointer>(name, &[handle.raw])
     }
 
-    pub fn with_parts(mut self, name: Name, parts: &[Rc<Self>]) -> Result<Self, Refusal> {
+    pub fn with_parts(mut self, name: Name, parts: &[Arc<Self>]) -> Result<Self, Refusal> {
         self.parts.extend(parts.iter().map(|part| part.clone() as _));
         self.with::<PartPointer>(name, &Vec::from_iter(parts.iter().map(|part| part.raw)))
     }
 
-    pub fn with_part(self, name: Name, part: &Rc<Self>) -> Result<Self, Refusal> {
+    pub fn with_part(self, name: Name, part: &Arc<Self>) -> Result<Self, Refusal> {
         self.with_parts(name, std::slice::from_ref(part))
     }
 
-    pub fn finalize(self) -> Result<Rc<Self>, Refusal> {
+    pub fn finalize(self) -> Result<Arc<Self>, Refusal> {
         // SAFETY: the descriptor and all that it refers to are alive.
         self.api.check(unsafe { (self.api.cudnnBackendFinalize)(self.raw) })?;
-        Ok(Rc::new(self))
+        Ok(Arc::new(self))
     }
 
     /// Fills the start of `values`, and gives the count that cuDNN reports.
@@ -130,18 +135,18 @@ impl Backend {
 
     /// At most `room` descriptors, which cuDNN copies into blank ones of their kind.
     pub fn children(
-        self: &Rc<Self>,
+        self: &Arc<Self>,
         name: Name,
         kind: Kind,
         room: usize,
-    ) -> Result<Vec<Rc<Self>>, Refusal> {
+    ) -> Result<Vec<Arc<Self>>, Refusal> {
         let blanks = (0..room).map(|_| Self::new(self.api, kind));
         let blanks = blanks.collect::<Result<Vec<_>, _>>()?;
         let mut raw: Vec<Raw> = blanks.iter().map(|blank| blank.raw).collect();
         let count = self.read::<PartPointer>(name, &mut raw)?;
         let adopt = |mut child: Self| {
             child.parts.push(self.clone());
-            Rc::new(child)
+            Arc::new(child)
         };
         Ok(blanks.into_iter().take(count).map(adopt).collect())
     }

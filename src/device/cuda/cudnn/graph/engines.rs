@@ -1,6 +1,6 @@
 //! The engines of one case's operation graph, and their configurations.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cudarc::cudnn::sys::{
     cudnnBackendBehaviorNote_t as Behaviour, cudnnBackendHeurMode_t as Mode,
@@ -42,31 +42,33 @@ const NUMERICAL_NOTES: [(Numerical, Note); 9] = [
 
 /// How cuDNN learns which GPU a graph is for.
 pub(crate) enum Target {
-    Handle(Rc<Handle>),
+    Handle(Arc<Handle>),
     /// A descriptor of its properties, with which there need be no GPU.
     #[cfg_attr(not(test), expect(dead_code))]
-    Properties(Rc<Backend>),
+    Properties(Arc<Backend>),
 }
 
 /// The operation graph of a case.
 pub(crate) struct Graph {
-    descriptor: Rc<Backend>,
+    descriptor: Arc<Backend>,
     math: Math,
     pub direction: Direction,
     /// The buffer that it reads as z, if that is another tensor's.
     pub z_shares: Option<TensorName>,
-    properties: Option<Rc<Backend>>,
+    properties: Option<Arc<Backend>>,
 }
 
 /// An engine that supports a graph.
+#[derive(Clone)]
 pub(crate) struct Engine {
-    descriptor: Rc<Backend>,
+    descriptor: Arc<Backend>,
     pub index: u32,
 }
 
 /// An engine with a setting of its knobs.
+#[derive(Clone)]
 pub(crate) struct Configuration {
-    pub descriptor: Rc<Backend>,
+    pub descriptor: Arc<Backend>,
     pub engine: Engine,
     /// Sorted by kind.
     pub knobs: Vec<Knob>,
@@ -181,7 +183,7 @@ impl Engine {
     pub(super) fn knob_ranges(&self) -> Result<Vec<KnobRange>, Refusal> {
         let (name, kind) =
             (Name::CUDNN_ATTR_ENGINE_KNOB_INFO, Kind::CUDNN_BACKEND_KNOB_INFO_DESCRIPTOR);
-        let range = |info: Rc<Backend>| {
+        let range = |info: Arc<Backend>| {
             Ok(KnobRange {
                 kind: info.one::<KnobType>(Name::CUDNN_ATTR_KNOB_INFO_TYPE)?,
                 least: info.one::<i64>(Name::CUDNN_ATTR_KNOB_INFO_MINIMUM_VALUE)?,
@@ -194,7 +196,7 @@ impl Engine {
 }
 
 impl Configuration {
-    fn read(descriptor: Rc<Backend>) -> Result<Self, Refusal> {
+    fn read(descriptor: Arc<Backend>) -> Result<Self, Refusal> {
         let (name, kind) =
             (Name::CUDNN_ATTR_ENGINECFG_ENGINE, Kind::CUDNN_BACKEND_ENGINE_DESCRIPTOR);
         let engine = (descriptor.children(name, kind, 1)?.pop())
@@ -204,7 +206,7 @@ impl Configuration {
         let name = Name::CUDNN_ATTR_ENGINECFG_KNOB_CHOICES;
         let choices =
             descriptor.children(name, Kind::CUDNN_BACKEND_KNOB_CHOICE_DESCRIPTOR, MOST_KNOBS)?;
-        let knob = |choice: Rc<Backend>| {
+        let knob = |choice: Arc<Backend>| {
             Ok(Knob {
                 kind: choice.one::<KnobType>(Name::CUDNN_ATTR_KNOB_CHOICE_KNOB_TYPE)?,
                 value: choice.one::<i64>(Name::CUDNN_ATTR_KNOB_CHOICE_KNOB_VALUE)?,

@@ -6,8 +6,9 @@ mod knobs;
 mod operation;
 mod plan;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use crossbeam::channel;
 use cudarc::cudnn::sys::cudnnBackendHeurMode_t;
 use indexmap::IndexMap;
 
@@ -48,22 +49,29 @@ const MODES: [(cudnnBackendHeurMode_t, Heuristic); 3] = [
 ];
 
 pub(super) fn offer(
-    handle: &Rc<Handle>,
+    handle: &Arc<Handle>,
     case: &Case,
     named: &[Setting],
     vary_knobs: bool,
     mode_b: bool,
 ) -> Result<Vec<Offer>, Refusal> {
-    let graph = Rc::new(Graph::new(handle.api, Target::Handle(handle.clone()), case)?);
+    let graph = Arc::new(Graph::new(handle.api, Target::Handle(handle.clone()), case)?);
+    let gpu = handle.stream.gpu();
     let offer = |((index, knobs), Candidate { proposed, ranks, notes }): (Setting, Candidate)| {
         let algo = Algo::Engine { index, knobs: knobs.clone() };
         let (handle, graph) = (handle.clone(), graph.clone());
-        let plan = move || {
+        let build = move || {
             let chosen = proposed.map_or_else(|| graph.configure(index, knobs), Ok);
-            let plan = chosen.and_then(|chosen| GraphPlan::new(&handle, &graph, &chosen));
-            Ok(Box::new(handle.planned(plan)?) as _)
+            handle.planned(chosen.and_then(|chosen| GraphPlan::new(&handle, &graph, &chosen)))
         };
-        Offer { algo, ranks, notes, plan: Box::new(plan) }
+        let (done, compiled) = channel::bounded(1);
+        let compile = notes.contains(&Note::RuntimeCompiled).then(|| {
+            let (build, gpu) = (build.clone(), gpu.clone());
+            let bound = move || gpu.bind().map_err(Refusal::Fatal).and_then(|()| build());
+            Box::new(move || drop(done.send(bound()))) as _
+        });
+        let plan = move || Ok(Box::new(compiled.try_recv().unwrap_or_else(|_| build())?) as _);
+        Offer { algo, ranks, notes, compile, plan: Box::new(plan) }
     };
     Ok(candidates(&graph, named, vary_knobs, mode_b)?.into_iter().map(offer).collect())
 }

@@ -1,6 +1,6 @@
 //! A case as the graph API's operations, which need no GPU.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use cudarc::cudnn::sys::{
     cudnnConvolutionMode_t as Mode, cudnnDataType_t as Type, cudnnPointwiseMode_t as PointwiseMode,
@@ -49,7 +49,7 @@ const FILTER: [Name; 6] = [
 const FIRST_VIRTUAL: i64 = TensorName::ALL.len() as i64;
 
 /// The convolution, and then its fused steps.
-pub(super) fn operations(api: &'static Api, case: &Case) -> Result<Vec<Rc<Backend>>, Refusal> {
+pub(super) fn operations(api: &'static Api, case: &Case) -> Result<Vec<Arc<Backend>>, Refusal> {
     let description = Description::new(case).map_err(Refusal::Declined)?;
     let chain = Chain::new(case).map_err(Refusal::Declined)?;
     let (role, last) = (case.direction.result(), chain.operations.len());
@@ -77,8 +77,8 @@ fn convolving(
     case: &Case,
     description: &Description,
     alpha: f64,
-    result: &Rc<Backend>,
-) -> Result<Rc<Backend>, Refusal> {
+    result: &Arc<Backend>,
+) -> Result<Arc<Backend>, Refusal> {
     let (kind, [tensors @ .., convolution_name, alpha_name, beta_name]) = match case.direction {
         Direction::Fwd => (Kind::CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR, FORWARD),
         Direction::Dgrad => {
@@ -102,9 +102,9 @@ fn pointwise(
     api: &'static Api,
     case: &Case,
     step: &Pointwise,
-    from: &Rc<Backend>,
-    to: &Rc<Backend>,
-) -> Result<Rc<Backend>, Refusal> {
+    from: &Arc<Backend>,
+    to: &Arc<Backend>,
+) -> Result<Arc<Backend>, Refusal> {
     let precision = type_code(case.scalar_type()) as Code;
     let mut function = Backend::new(api, Kind::CUDNN_BACKEND_POINTWISE_DESCRIPTOR)?
         .with::<PointwiseMode>(Name::CUDNN_ATTR_POINTWISE_MODE, &[step.mode as Code])?
@@ -140,7 +140,7 @@ fn in_memory(
     api: &'static Api,
     described: &TensorDescription,
     name: TensorName,
-) -> Result<Rc<Backend>, Refusal> {
+) -> Result<Arc<Backend>, Refusal> {
     tensor(api, described, name as i64)?.finalize()
 }
 
@@ -161,7 +161,7 @@ fn tensor(api: &'static Api, tensor: &TensorDescription, id: i64) -> Result<Back
     }
 }
 
-fn convolution(api: &'static Api, description: &Description) -> Result<Rc<Backend>, Refusal> {
+fn convolution(api: &'static Api, description: &Description) -> Result<Arc<Backend>, Refusal> {
     let (compute, mode) = (description.compute as Code, description.mode as Code);
     let pads = description.each_axis(|axis| axis.pad.into());
     let end_pads = description.each_axis(|axis| axis.pad_end.into());

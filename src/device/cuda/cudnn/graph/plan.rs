@@ -1,6 +1,6 @@
 //! An engine configuration's execution plan.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{
     backend::{Backend, Kind, Name},
@@ -22,17 +22,17 @@ use crate::{
 
 pub(super) struct GraphPlan {
     /// The variant pack of the latest execution, with the buffers that it points to.
-    pack: Option<(Buffers, Rc<Backend>)>,
-    descriptor: Rc<Backend>,
+    pack: Option<(Buffers, Arc<Backend>)>,
+    descriptor: Arc<Backend>,
     z_shares: Option<TensorName>,
     workspace: Bytes,
     notes: Vec<Note>,
-    handle: Rc<Handle>,
+    handle: Arc<Handle>,
 }
 
 impl GraphPlan {
     pub fn new(
-        handle: &Rc<Handle>,
+        handle: &Arc<Handle>,
         graph: &Graph,
         chosen: &Configuration,
     ) -> Result<Self, Refusal> {
@@ -61,7 +61,7 @@ impl GraphPlan {
         })
     }
 
-    fn pack(&mut self, buffers: &Buffers) -> Result<Rc<Backend>, Refusal> {
+    fn pack(&mut self, buffers: &Buffers) -> Result<Arc<Backend>, Refusal> {
         if let Some((_, pack)) = self.pack.as_ref().filter(|(packed, _)| packed == buffers) {
             return Ok(pack.clone());
         }

@@ -5,7 +5,7 @@ mod other_thread;
 pub(super) mod read_back;
 mod timing;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use self::read_back::{array_length, descriptors};
 use super::{handle::Handle, legacy::LegacyCall};
@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub(super) fn plan(
-    handle: &Rc<Handle>,
+    handle: &Arc<Handle>,
     case: &Case,
     probe: Probe,
     workspace: Bytes,

@@ -1,0 +1,102 @@
+//! Making sure that a failure is the engine's own, and no neighbour's doing.
+
+use super::passes;
+use crate::{
+    checker::{
+        context::Context,
+        plan::{Planned, largest_workspace},
+        run::{Executor, Memory},
+    },
+    device::{DeviceError, arena::Access},
+    oracle::Status,
+    outcome::{Cause, Check},
+};
+
+/// How often an engine must pass alone before a neighbour's stray write is blamed for its failure.
+const RUNS_TO_CLEAR: u32 = 20;
+
+/// Runs again those of the engines that have failed in a way that is not known.
+pub(super) fn failures(
+    cx: &Context<'_>,
+    memory: &mut Memory<'_>,
+    mut engines: Vec<&mut Planned>,
+    strays_before: u64,
+) -> Result<(), DeviceError> {
+    let is_known = |check: &Check| {
+        let mut known = cx.hints.known.iter();
+        known.any(|(algo, status)| *status == check.status && algo.includes(&check.algo))
+    };
+    engines.retain(|engine| engine.has_failed() && !is_known(&engine.check));
+    let is_quiet = || cx.device.arena.strays() == strays_before;
+    let workspace = largest_workspace(engines.iter().map(|engine| &**engine));
+    let (proven, mut doubtful): (Vec<_>, Vec<_>) =
+        engines.into_iter().partition(|it| is_quiet() && cx.peers.is_proven(cx.case, &it.check));
+    if !proven.is_empty() {
+        memory.with(cx, workspace, Access::Shared, |executor| {
+            for engine in proven {
+                if !(recurs(executor, engine)? && is_quiet()) {
+                    doubtful.push(engine);
+                }
+            }
+            Ok(())
+        })?;
+    }
+    if doubtful.is_empty() {
+        return Ok(());
+    }
+    // One turn alone serves them all, as every other thread must stop for it.
+    memory.with(cx, workspace, Access::Exclusive, |executor| {
+        doubtful.into_iter().try_for_each(|engine| alone(executor, engine, strays_before))
+    })
+}
+
+/// Whether it fails again in the same way. Its record stays that of the first time.
+fn recurs(executor: &mut Executor<'_, '_>, engine: &mut Planned) -> Result<bool, DeviceError> {
+    let first = judge_anew(executor, engine)?;
+    let is_same = (first.status, first.cause) == (engine.check.status, engine.check.cause);
+    engine.check = Check { executions: engine.check.executions, ..first };
+    Ok(is_same)
+}
+
+/// Gives the record that this replaces.
+fn judge_anew(executor: &mut Executor<'_, '_>, engine: &mut Planned) -> Result<Check, DeviceError> {
+    let before = engine.restart();
+    // An engine that has failed may have written anywhere.
+    executor.forget_references();
+    passes(executor, &mut [engine])?;
+    Ok(before)
+}
+
+/// Runs a failed engine again alone. If it passes it is flaky, unless another wrote outside its
+/// memory meanwhile, and it then passes many times.
+fn alone(
+    executor: &mut Executor<'_, '_>,
+    engine: &mut Planned,
+    strays_before: u64,
+) -> Result<(), DeviceError> {
+    let cx = executor.cx;
+    let first = judge_anew(executor, engine)?;
+    if engine.has_failed() {
+        cx.peers.note_failed_alone(cx.case, &engine.check);
+        return Ok(());
+    }
+    // Every check that ran beside the first attempt has been judged by now.
+    let own = u64::from(first.cause == Some(Cause::StrayWrite));
+    let mut is_cleared = cx.device.arena.strays() - strays_before > own;
+    for _ in 0..RUNS_TO_CLEAR {
+        if is_cleared {
+            judge_anew(executor, engine)?;
+            is_cleared = !engine.has_failed();
+        }
+    }
+    let (status, why) = (first.status, first.reason.as_deref().unwrap_or_default());
+    if is_cleared {
+        engine.check.reason =
+            Some(format!("it was {status} once, beside another's stray write: {why}"));
+    } else {
+        let reason = Some(format!("it passed when run again alone, but was first {status}: {why}"));
+        let executions = engine.check.executions;
+        engine.check = Check { status: Status::Flaky, cause: None, reason, executions, ..first };
+    }
+    Ok(())
+}
