@@ -11,7 +11,7 @@ use super::{
 use crate::{
     compiler::CaseId,
     conv::{Algo, Bytes, Case, RunSettings, Step},
-    device::{Device, kernels::Kernels, library::Library},
+    device::{Device, DeviceError, kernels::Kernels, library::Library},
     oracle::Status,
     outcome::{Check, Phase, Timings},
 };
@@ -99,6 +99,13 @@ impl<'a> Context<'a> {
 
     pub fn spend(&self, phase: Phase, seconds: f64) {
         self.timings.borrow_mut().add(phase, seconds);
+    }
+
+    /// Counts the device's time since the last call, and gives the seconds of each execution.
+    pub fn spend_spans(&self) -> Result<Vec<f64>, DeviceError> {
+        let spans =
+            self.kernels.spans()?.into_iter().inspect(|&(phase, time)| self.spend(phase, time));
+        Ok(spans.filter(|&(phase, _)| phase == Phase::Library).map(|(_, time)| time).collect())
     }
 
     /// Does host work, and counts its time.

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{
     Checker,
     context::{Context, WHOLE_CASE},
-    run::{Memory, Poison},
+    run::{Access, Memory, Poison},
     task::{Isolation, Task, TaskCase},
 };
 use crate::{
     compiler::CaseId,
     conv::{Case, Keyword, Role, Shape, TensorName, fusion::ResidualBuffer},
-    device::{DeviceError, arena::Access, elements::load},
+    device::{DeviceError, elements::load},
     oracle::{Data, Dataset, Passes},
     outcome::Work,
 };

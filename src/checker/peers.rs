@@ -1,7 +1,6 @@
 //! What the threads of one worker share besides the device.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::plan::Cores;
@@ -20,13 +19,19 @@ type Offence = (Operation, Algo, Status, Option<Cause>);
 /// The threads that check cases on one device.
 pub struct Peers {
     pub(super) cores: Cores,
+    /// It is fair, so a thread that wants the device alone waits only for the data in hand.
+    pub(super) turns: RwLock<()>,
     failed_alone: Mutex<FxHashMap<Offence, u32>>,
 }
 
 impl Peers {
     /// Those of a worker that has this many threads.
     pub fn new(threads: usize) -> Self {
-        Self { cores: Cores::new(threads), failed_alone: Mutex::default() }
+        Self {
+            cores: Cores::new(threads),
+            turns: RwLock::default(),
+            failed_alone: Mutex::default(),
+        }
     }
 
     pub(super) fn note_failed_alone(&self, case: &Case, check: &Check) {
@@ -40,7 +45,6 @@ impl Peers {
 
     fn with_count<T>(&self, case: &Case, check: &Check, work: impl FnOnce(&mut u32) -> T) -> T {
         let offence = (Operation::of(case), check.algo.family(), check.status, check.cause);
-        let mut counts = self.failed_alone.lock().unwrap_or_else(PoisonError::into_inner);
-        work(counts.entry(offence).or_default())
+        work(self.failed_alone.lock().entry(offence).or_default())
     }
 }

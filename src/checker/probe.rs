@@ -2,12 +2,12 @@
 
 use super::{
     plan::{Planned, Planner, refused},
-    run::Memory,
+    run::{Access, Memory, Turn},
     task::Stage,
 };
 use crate::{
     conv::{Algo, Bytes, Probe},
-    device::{DeviceError, arena::Access, library::ProbePlan},
+    device::{DeviceError, library::ProbePlan},
     oracle::Status,
     outcome::{Check, Phase, Work},
 };
@@ -34,7 +34,8 @@ pub(super) fn plan(
             Some(check) => check,
             None => {
                 // Alone, so that what it finds needs no confirming.
-                let [lease] = memory.wait_for(cx, [scratch.0], Access::Exclusive);
+                let [lease] = memory.wait_for(cx, [scratch.0]);
+                let _alone = Turn::take(cx, Access::Exclusive);
                 cx.enter(Stage::Running, &algo);
                 let ended = cx.timed(Phase::Library, || run(lease.region.part(0, scratch.0)));
                 cx.kernels.collect(0)?;

@@ -59,6 +59,8 @@ pub struct Hints {
     pub skips_compiled: bool,
     /// Whether heuristic mode B is left out, which takes most of a tiny case's time.
     pub skips_mode_b: bool,
+    /// Whether the legacy API is left out where the graph API is asked.
+    pub skips_legacy: bool,
 }
 
 /// How a hunt's case chooses among its offers.

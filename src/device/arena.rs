@@ -21,29 +21,18 @@ pub(crate) struct Arena {
 struct State {
     /// Sorted by address.
     leased: Vec<Region>,
-    /// How many leases are not parked.
-    active: usize,
-    exclusive: bool,
     next_ticket: u64,
     serving: u64,
-    /// What the first in line waits for, unless that is to be alone.
+    /// What the first in line waits for.
     wanted: Option<u64>,
     peak: u64,
     strays: u64,
-}
-
-/// Whether other threads may hold leases, and so use the device, at the same time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    Shared,
-    Exclusive,
 }
 
 /// A piece of the arena, given back when dropped.
 pub(crate) struct Lease<'a> {
     arena: &'a Arena,
     pub region: Region,
-    parked: bool,
 }
 
 impl Arena {
@@ -70,26 +59,24 @@ impl Arena {
     }
 
     /// Waits for neighbouring pieces of these sizes, which together are within the capacity.
-    pub fn lease<const N: usize>(&self, sizes: [u64; N], access: Access) -> [Lease<'_>; N] {
+    pub fn lease<const N: usize>(&self, sizes: [u64; N]) -> [Lease<'_>; N] {
         let sizes = sizes.map(aligned);
         let total = sizes.iter().sum();
         assert!(total <= self.capacity(), "a lease is within the capacity");
         let mut state = self.state();
-        let mut address = match self.ahead_of_the_line(&state, total, access) {
+        let mut address = match self.ahead_of_the_line(&state, total) {
             Some(address) => address,
             None => {
                 let ticket = state.next_ticket;
                 state.next_ticket += 1;
                 loop {
                     if state.serving == ticket {
-                        let ready = access == Access::Shared || state.active == 0;
-                        if let Some(address) = self.gap(&state, total).filter(|_| ready) {
+                        if let Some(address) = self.gap(&state, total) {
                             (state.serving, state.wanted) = (ticket + 1, None);
-                            state.exclusive = access == Access::Exclusive;
                             self.changed.notify_all();
                             break address;
                         }
-                        state.wanted = (access == Access::Shared).then_some(total);
+                        state.wanted = Some(total);
                     }
                     state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
                 }
@@ -101,22 +88,22 @@ impl Arena {
         })
     }
 
-    /// A shared piece, if there is room now and nobody is waiting.
+    /// A piece, if there is room now and nobody is waiting.
     pub fn try_lease(&self, size: u64) -> Option<Lease<'_>> {
         let (mut state, len) = (self.state(), aligned(size));
         let address = self.gap(&state, len).filter(|_| state.serving == state.next_ticket)?;
         Some(self.grant(&mut state, Region { address, len }))
     }
 
-    fn ahead_of_the_line(&self, state: &State, len: u64, access: Access) -> Option<u64> {
+    fn ahead_of_the_line(&self, state: &State, len: u64) -> Option<u64> {
         let small = self.capacity() / SMALL;
-        let wanted = state.wanted.filter(|_| access == Access::Shared && len <= small)?;
+        let wanted = state.wanted.filter(|_| len <= small)?;
         let large = state.leased.iter().filter(|region| region.len > small);
         self.gap_between(large, wanted).is_none().then(|| self.gap(state, len))?
     }
 
     fn gap(&self, state: &State, len: u64) -> Option<u64> {
-        self.gap_between(state.leased.iter(), len).filter(|_| !state.exclusive)
+        self.gap_between(state.leased.iter(), len)
     }
 
     fn gap_between<'r>(
@@ -133,8 +120,7 @@ impl Arena {
         let place = state.leased.partition_point(|other| other.address < region.address);
         state.leased.insert(place, region);
         state.peak = state.peak.max(state.leased.iter().map(|region| region.len).sum());
-        state.active += 1;
-        Lease { arena: self, region, parked: false }
+        Lease { arena: self, region }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -156,20 +142,10 @@ impl Lease<'_> {
         self.region = kept;
         self.arena.changed.notify_all();
     }
-
-    /// Keeps the memory but no longer counts as using the device, so that another thread can be
-    /// alone on it meanwhile. The holder uses it again only while it holds a new lease too.
-    pub fn park(&mut self) {
-        let mut state = self.arena.state();
-        state.active -= usize::from(!std::mem::replace(&mut self.parked, true));
-        state.exclusive &= state.active > 0;
-        self.arena.changed.notify_all();
-    }
 }
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        self.park();
         self.arena.state().leased.retain(|&region| region != self.region);
         self.arena.changed.notify_all();
     }
@@ -179,7 +155,7 @@ impl Drop for Lease<'_> {
 mod tests {
     use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-    use super::{Access, Arena};
+    use super::Arena;
     use crate::{device::memory::Region, oracle::mix};
 
     const BLOCK: u64 = Region::ALIGNMENT;
@@ -187,26 +163,14 @@ mod tests {
     #[test]
     fn every_lease_is_aligned_as_textures_need_whatever_came_before() {
         let arena = Arena::new(Region { address: 0, len: 1 << 20 });
-        let leases = arena.lease([1, 256, 257, 768, 1], Access::Shared);
+        let leases = arena.lease([1, 256, 257, 768, 1]);
         assert_eq!(leases.each_ref().map(|lease| lease.region.address % 512), [0; 5]);
-    }
-
-    #[test]
-    fn a_parked_lease_keeps_its_memory_and_holds_nobody_up() {
-        let arena = Arena::new(Region { address: 0, len: 4 * BLOCK });
-        let [mut parked] = arena.lease([BLOCK], Access::Shared);
-        parked.park();
-        let [alone] = arena.lease([BLOCK], Access::Exclusive);
-        assert_eq!(alone.region.address, BLOCK);
-        assert!(arena.try_lease(BLOCK).is_none());
-        drop(alone);
-        assert!(arena.try_lease(3 * BLOCK).is_some() && arena.try_lease(4 * BLOCK).is_none());
     }
 
     #[test]
     fn what_a_lease_gives_back_is_free_and_the_rest_stays_taken() {
         let arena = Arena::new(Region { address: 0, len: 4 * BLOCK });
-        let [mut lease] = arena.lease([4 * BLOCK], Access::Shared);
+        let [mut lease] = arena.lease([4 * BLOCK]);
         lease.shrink(BLOCK + 1);
         assert!(arena.try_lease(3 * BLOCK).is_none());
         assert_eq!(arena.try_lease(2 * BLOCK).map(|other| other.region.address), Some(2 * BLOCK));
@@ -217,14 +181,14 @@ mod tests {
     #[test]
     fn a_small_lease_goes_ahead_only_while_that_delays_nobody() {
         let arena = Arena::new(Region { address: 0, len: 128 * BLOCK });
-        let [large] = arena.lease([100 * BLOCK], Access::Shared);
+        let [large] = arena.lease([100 * BLOCK]);
         std::thread::scope(|scope| {
-            scope.spawn(|| drop(arena.lease([128 * BLOCK], Access::Shared)));
+            scope.spawn(|| drop(arena.lease([128 * BLOCK])));
             while arena.state().wanted.is_none() {
                 std::thread::yield_now();
             }
-            let [small] = arena.lease([BLOCK], Access::Shared);
-            let may = |len| arena.ahead_of_the_line(&arena.state(), len, Access::Shared).is_some();
+            let [small] = arena.lease([BLOCK]);
+            let may = |len| arena.ahead_of_the_line(&arena.state(), len).is_some();
             assert!(may(BLOCK) && !may(2 * BLOCK));
             drop(large);
             assert!(!may(BLOCK));
@@ -233,7 +197,7 @@ mod tests {
     }
 
     #[test]
-    fn leases_never_overlap_and_one_alone_is_alone() {
+    fn leases_never_overlap() {
         let arena = Arena::new(Region { address: 0, len: 64 * BLOCK });
         let held = AtomicU64::new(0);
         std::thread::scope(|scope| {
@@ -242,12 +206,9 @@ mod tests {
                 scope.spawn(move || {
                     for turn in 0..300 {
                         let random = mix(thread, turn);
-                        let alone = random.is_multiple_of(7);
-                        let access = if alone { Access::Exclusive } else { Access::Shared };
-                        let [lease] = arena.lease([1 + (random >> 8) % (40 * BLOCK)], access);
+                        let [lease] = arena.lease([1 + (random >> 8) % (40 * BLOCK)]);
                         let blocks = (1u64 << (lease.region.len / BLOCK)) - 1;
-                        let mine =
-                            if alone { !0 } else { blocks << (lease.region.address / BLOCK) };
+                        let mine = blocks << (lease.region.address / BLOCK);
                         assert_eq!(held.fetch_or(mine, SeqCst) & mine, 0);
                         std::thread::yield_now();
                         held.fetch_and(!mine, SeqCst);

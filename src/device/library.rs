@@ -54,6 +54,16 @@ pub(crate) struct Offer {
     pub plan: Builder,
 }
 
+impl Offer {
+    /// Its place for those who follow a list. PyTorch, which follows mode A, passes over the engines
+    /// that narrow their inputs.
+    pub fn place_in(&self, list: Heuristic) -> Option<u32> {
+        let is_passed_over =
+            list == Heuristic::ModeA && self.notes.contains(&Note::DownConvertsInputs);
+        self.ranks.iter().find(|(of, _)| *of == list && !is_passed_over).map(|own| own.1)
+    }
+}
+
 /// An algorithm or engine that has accepted a case.
 pub(crate) trait Plan {
     fn workspace(&self) -> Bytes;
@@ -81,6 +91,15 @@ pub(crate) enum ProbePlan {
     Api { scratch: Bytes, run: ProbeRun },
 }
 
+/// How settings of an engine's knobs are chosen that no heuristic proposes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Variation {
+    /// Each knob of its best proposal in turn.
+    OfTheBest,
+    /// At random, from any proposal that has only its knobs.
+    Drawn { seed: u64 },
+}
+
 /// What is asked of one of the library's APIs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Query {
@@ -90,8 +109,8 @@ pub(crate) enum Query {
     Graph {
         /// These engines too, with these knobs. Without knobs, only one that is not proposed.
         named: Vec<(u32, Vec<Knob>)>,
-        /// Every engine too, with other settings of each of its knobs.
-        vary_knobs: bool,
+        /// Every engine too, with other settings of its knobs.
+        vary_knobs: Option<Variation>,
         /// Whether heuristic mode B is asked too.
         mode_b: bool,
     },

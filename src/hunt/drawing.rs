@@ -65,10 +65,13 @@ impl Drawing {
 
     pub fn next(&mut self, found: &[Found]) -> Option<Next> {
         let tries = if self.owed > 0.0 { TRIES } else { 0 };
+        // Only the case that runs counts against a fault's.
+        let is_near = self.random.below(100) < WIDENING;
+        let fault = if is_near { self.next_fault(found) } else { None };
         let tiny =
-            (0..tries).find_map(|_| self.any(found).filter(|(node, _)| suits_a_glance(node)));
+            (0..tries).find_map(|_| self.any(fault).filter(|(node, _)| suits_a_glance(node)));
         let is_glance = tiny.is_some();
-        let (node, drawn) = tiny.or_else(|| self.any(found))?;
+        let (node, drawn) = tiny.or_else(|| self.any(fault))?;
         Some(Next { node, drawn, is_glance })
     }
 
@@ -77,12 +80,18 @@ impl Drawing {
         self.owed = MOST_OWED.min(self.owed + seconds * (GLANCING - f64::from(is_glance)));
     }
 
-    fn any(&mut self, found: &[Found]) -> Option<(CaseNode, Drawn)> {
-        let turn = self.random.below(100);
-        let varied = if turn < VARIED { self.varied() } else { None };
+    fn any(&mut self, fault: Option<&Found>) -> Option<(CaseNode, Drawn)> {
+        let varied = if self.random.below(100) < VARIED { self.varied() } else { None };
         let drawn =
             varied.or_else(|| (0..TYPICAL).find_map(|_| self.space.draw(&mut self.random)))?;
-        let near = if turn >= 100 - WIDENING { self.near_a_fault(&drawn, found) } else { None };
+        let near = fault.and_then(|fault| {
+            crossing::within(
+                &drawn.node.case,
+                &fault.smallest.case,
+                &fault.clause,
+                &mut self.random,
+            )
+        });
         let case = near.unwrap_or_else(|| drawn.node.case.clone());
         Some((CaseNode { case, settings: drawn.node.settings.clone() }, drawn))
     }
@@ -94,11 +103,12 @@ impl Drawing {
         self.space.mutate(drawn, &mut self.random)
     }
 
-    fn near_a_fault(&mut self, drawn: &Drawn, found: &[Found]) -> Option<Case> {
+    /// The fault whose turn it is.
+    fn next_fault<'f>(&mut self, found: &'f [Found]) -> Option<&'f Found> {
         let (name, left) = self.widening.pop_front()?;
         let fault = found.iter().find(|fault| fault.name == name)?;
         self.widening.extend((left > 1).then(|| (name, left - 1)));
-        crossing::within(&drawn.node.case, &fault.smallest.case, &fault.clause, &mut self.random)
+        Some(fault)
     }
 
     pub fn keep(&mut self, drawn: Drawn) {

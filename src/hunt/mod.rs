@@ -7,6 +7,7 @@
 mod condition;
 mod crossing;
 mod drawing;
+mod effort;
 mod folder;
 mod found;
 mod jobs;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     drawing::{Drawing, Next},
+    effort::Effort,
     folder::{Folder, Kept},
     found::{Example, Symptom},
     jobs::{Jobs, Request},
@@ -28,11 +29,6 @@ use crate::{
     runner::{Finished, Pool, RunOptions, RunSaver, Sink, dispatch::Worker},
 };
 
-/// One case in this many gets the real pass too. Nearly every fault shows in the exact one.
-const REAL_PASS: u64 = 4;
-/// One case in this many asks heuristic mode B, which takes six times as long as mode A. Near a
-/// fault, where a first choice is looked for, it is every other one.
-const MODE_B: u64 = 8;
 /// A case on which the library takes longer, in seconds, is not varied.
 const SLOW: f64 = 0.05;
 /// One of a worker's threads in this many may wait for cuDNN's compiler.
@@ -251,14 +247,14 @@ impl<'a> Hunt<'a> {
             avoided.iter().any(is_step) && !self.in_flight.values().any(|it| it.may_crash);
         avoided.retain(|algo| !(may_crash && is_step(algo)));
 
-        let random = &mut self.drawing.random;
-        let mode_b = if node.case == drawn.node.case { MODE_B } else { 2 };
-        let skips_mode_b = may_crash || random.below(mode_b) > 0;
+        let (is_near, random) = (node.case != drawn.node.case, &mut self.drawing.random);
+        let effort = Effort::draw(&node.case, is_glance, is_near, random);
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
-        let hints = Hints { known, avoided, exploring, skips_mode_b, ..Hints::default() };
-        let passes =
-            if !is_glance && random.below(REAL_PASS) == 0 { Passes::Both } else { Passes::Exact };
+        let (skips_mode_b, skips_legacy) = (may_crash || !effort.asks_mode_b, !effort.asks_legacy);
+        let hints =
+            Hints { known, avoided, exploring, skips_mode_b, skips_legacy, ..Hints::default() };
+        let passes = effort.passes;
         Some(Flight { node, purpose: Purpose::Drawn(drawn.into()), passes, hints, may_crash })
     }
 

@@ -65,14 +65,19 @@ impl Data {
         (0..8u64.div_ceil(fewest) as u32).map(|draw| Self::Real { draw }).collect()
     }
 
-    /// How many thin rounds to run, and the share of the longest reduced axis that they cover.
-    pub fn thin_rounds(case: &Case) -> (u32, f64) {
-        with_share(case, thin::rounds(case).max(draws(case)))
+    /// How many thin rounds to run.
+    pub fn thin_rounds(case: &Case) -> u32 {
+        thin::rounds(case).max(draws(case))
     }
 
     /// The same for an engine whose kernels have had all those rounds under another setting.
-    pub fn fewest_thin_rounds(case: &Case) -> (u32, f64) {
-        with_share(case, draws(case))
+    pub fn fewest_thin_rounds(case: &Case) -> u32 {
+        draws(case)
+    }
+
+    /// The share of the longest reduced axis that so many thin rounds cover.
+    pub fn thin_share(case: &Case, rounds: u32) -> f64 {
+        Walk::new(case, thin_products(case), 0, Part::WHOLE).covered_by(rounds)
     }
 
     /// The data that is most like a user's: the real pass's, where there is one.
@@ -84,10 +89,6 @@ impl Data {
     pub fn has_real(case: &Case) -> bool {
         !case.compute.is_integer() && !case.operand_types().iter().any(|kind| kind.is_integer())
     }
-}
-
-fn with_share(case: &Case, rounds: u32) -> (u32, f64) {
-    (rounds, Walk::new(case, thin_products(case), 0, Part::WHOLE).covered_by(rounds))
 }
 
 /// Products that were left out can cancel by chance in one result, but hardly in 16. So a result

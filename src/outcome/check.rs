@@ -34,6 +34,9 @@ pub struct Check {
     /// The setting of this engine that launches the same kernels, and ran all rounds of thin data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub covered_by: Option<Algo>,
+    /// The sets of each kind of data that it got, where it is too slow for all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub most_sets: Option<u32>,
     /// What the real pass measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precision: Option<Precision>,
@@ -87,6 +90,7 @@ impl Check {
             mismatch: None,
             exact: None,
             covered_by: None,
+            most_sets: None,
             precision: None,
             fails_customary: false,
             workspace: None,

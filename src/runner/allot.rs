@@ -20,7 +20,10 @@ use crate::{
 const CONTEXT: Bytes = Bytes::mib(800);
 
 /// The cores for which a hunt starts one more worker on a GPU.
-const HUNTING_LANES: usize = 8;
+const HUNTING_CORES: usize = 3;
+
+/// Its workers' contexts take no more than one of this many parts of a GPU's free memory.
+const HUNTING_CONTEXTS: u64 = 8;
 
 /// Loading cuDNN from a cold network disk takes minutes.
 const LISTING_LIMIT: Duration = Duration::from_secs(300);
@@ -81,14 +84,15 @@ pub fn allot(options: &PoolOptions, work: Work) -> Result<Allotment, DeviceError
 }
 
 /// A hunt is bound by the host and provokes crashes. So a GPU with many cores gets several workers,
-/// of which a crash stops only one, and one or two more are reserved for the cases that crash.
+/// of which a crash or a lock in cuDNN stops only one, and one or two more are reserved for the cases that crash.
 fn share_out_for_hunting(
     devices: &[DeviceInfo],
     options: &PoolOptions,
     cores: usize,
 ) -> Result<Vec<Worker>, DeviceError> {
     let is_gpu = devices[0].kind != DeviceKind::Cpu;
-    let each = if is_gpu { (cores / devices.len() / HUNTING_LANES).clamp(1, 4) } else { 1 };
+    let room = (devices[0].free_memory.0 / HUNTING_CONTEXTS / CONTEXT.0).clamp(1, 5) as usize;
+    let each = if is_gpu { (cores / devices.len() / HUNTING_CORES).clamp(1, room) } else { 1 };
     let searching = each * devices.len();
     let all: Vec<_> = devices.iter().cycle().take(searching + searching.min(2)).cloned().collect();
     // For a part of the time, a thread waits for the GPU.
@@ -217,18 +221,19 @@ mod tests {
     }
 
     #[test]
-    fn a_hunt_has_a_worker_for_each_eight_cores_and_two_for_crashes() {
-        let gpu = |n| DeviceInfo {
+    fn a_hunt_has_a_worker_for_each_three_cores_as_memory_allows_and_two_for_crashes() {
+        let gpu = |n, mib| DeviceInfo {
             kind: DeviceKind::Gpu(n),
-            free_memory: Bytes::mib(10_800),
+            free_memory: Bytes::mib(mib),
             ..device::cpu_info()
         };
         let lanes = |gpus: &[DeviceInfo]| {
             let workers = share_out_for_hunting(gpus, &PoolOptions::default(), 16).unwrap();
             Vec::from_iter(workers.iter().map(|worker| worker.lanes()))
         };
-        assert_eq!(lanes(&[gpu(0)]), [12, 12, 1, 1]);
-        assert_eq!(lanes(&[gpu(0), gpu(1), gpu(2)]), [8, 8, 8, 1, 1]);
+        assert_eq!(lanes(&[gpu(0, 80_000)]), [4, 4, 4, 4, 4, 1, 1]);
+        assert_eq!(lanes(&[gpu(0, 16_000)]), [12, 12, 1, 1]);
+        assert_eq!(lanes(&[0, 1, 2].map(|n| gpu(n, 80_000))), [8, 8, 8, 1, 1]);
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! The inside of a worker process: one device, and a thread for each case in flight.
 
 use std::{
+    cell::Cell,
     fs::{self, File},
     io::{self, BufRead, BufReader},
     os::{fd::AsFd, unix::net::UnixStream},
@@ -20,7 +21,8 @@ use super::{
     protocol::{self, Order},
 };
 use crate::{
-    checker::{Checker, Peers, STACK_BYTES, Task},
+    checker::{Checker, Peers, Progress, STACK_BYTES, Task},
+    conv::Bytes,
     device::{self, Device, DeviceError, DeviceRequest},
 };
 
@@ -127,10 +129,16 @@ impl Service {
         if first {
             self.say(&Message::Ready(Box::new(device.info().clone())));
         }
+        let told = Cell::new(Bytes(0));
+        let report = |progress| {
+            let peak = || device.arena.peak();
+            if matches!(progress, Progress::Checked { .. }) && told.replace(peak()) != told.get() {
+                self.say(&Message::Memory(device.memory_use()));
+            }
+            self.say(&Message::Progress(progress));
+        };
         for task in tasks {
-            if let Err(error) =
-                checker.run(&task, &|progress| self.say(&Message::Progress(progress)))
-            {
+            if let Err(error) = checker.run(&task, &report) {
                 // Said before the checker is dropped, which may hang on a broken device.
                 self.fail(error);
                 break;

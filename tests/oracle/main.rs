@@ -4,6 +4,7 @@ mod bounds;
 mod fused;
 mod header;
 mod scenarios;
+mod sharing;
 mod verdicts;
 
 use convspec::{

@@ -4,7 +4,7 @@ use std::{cell::Cell, sync::Arc};
 
 use convspec::{
     checker::{Checker, Isolation, Peers, Progress, Task, TaskCase},
-    compiler::{CaseId, Program, compile, parse_case},
+    compiler::{CaseId, CaseNode, Program, compile, parse_case},
     conv::{Bytes, Case, RunSettings},
     device::{Device, DeviceRequest, Fault, Plant},
     oracle::{Passes, Status},
@@ -23,6 +23,15 @@ pub fn checks(
     settings: Arc<RunSettings>,
     passes: Passes,
 ) -> Vec<Check> {
+    checks_among((device, &Peers::new(1)), CaseNode { case, settings }, passes, &|_| {})
+}
+
+pub fn checks_among(
+    (device, peers): (&Device, &Peers),
+    CaseNode { case, settings }: CaseNode,
+    passes: Passes,
+    hear: &dyn Fn(&Progress),
+) -> Vec<Check> {
     let cases = vec![TaskCase { id: CaseId(0), case, settings, hints: Default::default() }];
     let task = Task {
         cases,
@@ -34,11 +43,12 @@ pub fn checks(
     };
     let checks = Cell::default();
     let keep = |progress| {
+        hear(&progress);
         if let Progress::Finished { outcome, .. } = progress {
             checks.set(outcome.checks);
         }
     };
-    Checker::new(device, &Peers::new(1)).unwrap().run(&task, &keep).unwrap();
+    Checker::new(device, peers).unwrap().run(&task, &keep).unwrap();
     checks.take()
 }
 

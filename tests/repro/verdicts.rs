@@ -159,7 +159,7 @@ fn thin_data_tells_rounding_from_a_fault_and_is_the_oracles() {
 fn every_round_has_the_data_of_a_run() {
     let line = "type=bf16 input=1x900x3 filter=1x900x1 alpha=3 beta=1 algo=direct";
     let case = parse_case(line).unwrap().case;
-    let thin = (0..Data::thin_rounds(&case).0).map(|round| Data::Thin { round, part: Part::WHOLE });
+    let thin = (0..Data::thin_rounds(&case)).map(|round| Data::Thin { round, part: Part::WHOLE });
     let sets = [Data::dense_sets(&case), thin.collect(), Data::real_sets(&case)];
     assert!(sets.iter().all(|rounds| rounds.len() > 1), "{sets:?}");
     let expected: Vec<_> =

@@ -39,6 +39,7 @@ fn a_failure_of_a_case_in_flight_is_reported_and_outlives_a_resume() {
     assert_eq!(stop_after_the_first_choice(&sandbox, "off_by_one"), 128 + 15);
     assert!(records(&sandbox, "r").is_empty());
     assert!(run_record(&sandbox, "r").timings.0[&Phase::Library] > 2.0);
+    assert!(run_record(&sandbox, "r").devices[0].memory.peak.0 > 0);
     assert!(sandbox.read("r/failures.txt").contains(&first));
     assert!(sandbox.read("r/junit.xml").contains("<failure"));
     convspec(&sandbox, "", "report r").exits(1).says("1 case not run");

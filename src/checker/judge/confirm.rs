@@ -5,9 +5,9 @@ use crate::{
     checker::{
         context::Context,
         plan::{Planned, largest_workspace},
-        run::{Executor, Memory},
+        run::{Access, Executor, Memory},
     },
-    device::{DeviceError, arena::Access},
+    device::DeviceError,
     oracle::Status,
     outcome::{Cause, Check},
 };
@@ -33,8 +33,12 @@ pub(super) fn failures(
         engines.into_iter().partition(|it| is_quiet() && cx.peers.is_proven(cx.case, &it.check));
     if !proven.is_empty() {
         memory.with(cx, workspace, Access::Shared, |executor| {
+            executor.takes_samples = true;
             for engine in proven {
-                if !(recurs(executor, engine)? && is_quiet()) {
+                let first = judge_anew(executor, engine)?;
+                let again = &mut engine.check;
+                if (first.status, first.cause) != (again.status, again.cause) || !is_quiet() {
+                    *again = Check { executions: again.executions, ..first };
                     doubtful.push(engine);
                 }
             }
@@ -48,14 +52,6 @@ pub(super) fn failures(
     memory.with(cx, workspace, Access::Exclusive, |executor| {
         doubtful.into_iter().try_for_each(|engine| alone(executor, engine, strays_before))
     })
-}
-
-/// Whether it fails again in the same way. Its record stays that of the first time.
-fn recurs(executor: &mut Executor<'_, '_>, engine: &mut Planned) -> Result<bool, DeviceError> {
-    let first = judge_anew(executor, engine)?;
-    let is_same = (first.status, first.cause) == (engine.check.status, engine.check.cause);
-    engine.check = Check { executions: engine.check.executions, ..first };
-    Ok(is_same)
 }
 
 /// Gives the record that this replaces.

@@ -44,3 +44,72 @@ impl Covered {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        conv::Bytes,
+        device::{
+            library::{Plan, Refusal},
+            memory::Buffers,
+        },
+        oracle::{Note, Status},
+        outcome::{Check, Exactness},
+    };
+
+    struct Idle;
+
+    impl Plan for Idle {
+        fn workspace(&self) -> Bytes {
+            Bytes(0)
+        }
+
+        fn notes(&self) -> Vec<Note> {
+            Vec::new()
+        }
+
+        fn execute(&mut self, _: &Buffers) -> Result<(), Refusal> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn each_kernel_has_one_leader_and_another_if_that_fails() {
+        let settings = [
+            ("engine(1,k2=1)", "a", Reach::Default),
+            ("engine(1,k2=2)", "a", Reach::Autotune),
+            ("engine(1,k2=3)", "b", Reach::Autotune),
+            ("engine(1,k2=4)", "b", Reach::Direct),
+            ("engine(1,k2=5)", "b", Reach::Direct),
+            ("engine(2,k2=6)", "a", Reach::Direct),
+            ("engine(2,k2=7)", "", Reach::Direct),
+            ("engine(2,k2=8)", "", Reach::Direct),
+        ];
+        let mut engines = settings.map(|(algo, _, reach)| {
+            let check = Check::new(algo.parse().unwrap(), Status::Unsupported);
+            Planned::new(Check { reach: Some(reach), ..check }, Box::new(Idle))
+        });
+        let mut left =
+            Vec::from_iter(engines.iter_mut().zip(settings).map(|(engine, (_, name, _))| {
+                (Launch::new(&engine.check.algo, name.chars().map(String::from).collect()), engine)
+            }));
+        let (mut covered, mut turns) = (Covered::default(), Vec::new());
+        for _ in 0..3 {
+            let mut turn = String::new();
+            for (launch, leader) in covered.take_leaders(&mut left) {
+                turn.extend(leader.check.algo.to_string().chars().nth_back(1));
+                leader.check.exact = Some(Exactness { thin_rounds: 9, covered: 1.0 });
+                if turn.ends_with('3') {
+                    leader.fail(Status::Wrong, "planted");
+                }
+                covered.note(launch, leader);
+            }
+            turns.push(turn);
+        }
+        assert_eq!(turns, ["13678", "4", ""]);
+        let by =
+            left.iter().map(|(_, engine)| engine.check.covered_by.clone().unwrap().to_string());
+        assert_eq!(Vec::from_iter(by), ["engine(1,k2=1)", "engine(1,k2=4)"]);
+    }
+}

@@ -1,6 +1,6 @@
 //! The exact pass: dense integers first, and thin data for what they leave open.
 
-use super::{covered::Launch, guards::run_guarded, mismatch::describe};
+use super::{covered::Launch, guards::run_guarded, mismatch::describe, series};
 use crate::{
     checker::{
         plan::{Planned, standing},
@@ -8,7 +8,7 @@ use crate::{
     },
     device::DeviceError,
     oracle::{Data, Dataset, ExactVerdict, Limits, Part, Status},
-    outcome::Exactness,
+    outcome::{Check, Exactness},
 };
 
 /// What one set of integer data showed of an engine.
@@ -23,33 +23,44 @@ pub(super) fn exact_pass(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],
 ) -> Result<(), DeviceError> {
-    let mut undecided = vec![false; engines.len()];
-    let mut unsure = vec![false; engines.len()];
-    // A small alpha can round the whole convolution away in an integer result.
-    let needs_sharp = executor.cx.case.is_fused() && executor.cx.case.result_type().is_integer();
-    for data in Data::dense_sets(executor.cx.case) {
-        let numbers: Vec<_> = (0..engines.len()).filter(|&n| !unsure[n]).collect();
-        let showings = show(executor, &mut pick(engines, &numbers), data)?;
-        for (number, showing) in numbers.into_iter().zip(showings) {
-            // Wide data is meant to saturate, and hides nothing that the other sets need.
-            undecided[number] |= showing.verdict != ExactVerdict::Right && data != Data::Wide;
-            unsure[number] |= showing.verdict == ExactVerdict::Unsure;
-            let right = (showing.verdict == ExactVerdict::Right && !needs_sharp)
-                || (showing.verdict <= ExactVerdict::Coarse && showing.sharp);
-            let dense = Exactness { thin_rounds: 0, covered: 1.0 };
-            let exact = &mut engines[number].check.exact;
-            *exact = exact.or(right.then_some(dense)).filter(|_| !unsure[number]);
-        }
-    }
-
-    let numbers: Vec<_> = (0..engines.len()).filter(|&n| undecided[n]).collect();
-    thin_pass(executor, &mut standing(&mut pick(engines, &numbers)))?;
+    let (wide, sets): (Vec<_>, Vec<_>) =
+        Data::dense_sets(executor.cx.case).into_iter().partition(|&data| data == Data::Wide);
+    series::run(executor, engines, &sets, dense)?;
+    series::run(executor, engines, &wide, dense)?;
+    let mut undecided = standing(engines);
+    undecided.retain(|engine| engine.dense != ExactVerdict::Right);
+    thin_pass(executor, &mut undecided)?;
     for engine in engines {
         if engine.is_out() {
             (engine.check.exact, engine.check.covered_by) = (None, None);
         } else if engine.check.exact.is_some() {
             engine.credit();
         }
+    }
+    Ok(())
+}
+
+/// Shows dense data to the engines that no earlier set has left unsure.
+fn dense(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+    data: Data,
+) -> Result<(), DeviceError> {
+    // A small alpha can round the whole convolution away in an integer result.
+    let needs_sharp = executor.cx.case.is_fused() && executor.cx.case.result_type().is_integer();
+    let mut engines = standing(engines);
+    engines.retain(|engine| engine.dense != ExactVerdict::Unsure);
+    let showings = show(executor, &mut engines, data)?;
+    for (engine, Showing { verdict, sharp }) in engines.into_iter().zip(showings) {
+        // Wide data is meant to saturate, and hides nothing that the other sets need.
+        if data != Data::Wide {
+            engine.dense = engine.dense.max(verdict);
+        }
+        let right = (verdict == ExactVerdict::Right && !needs_sharp)
+            || (verdict <= ExactVerdict::Coarse && sharp);
+        let credit = right.then_some(Exactness { thin_rounds: 0, covered: 1.0 });
+        engine.check.exact =
+            engine.check.exact.or(credit).filter(|_| verdict != ExactVerdict::Unsure);
     }
     Ok(())
 }
@@ -90,21 +101,35 @@ fn thin_pass(
 fn rounds(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],
-    (thin_rounds, covered): (u32, f64),
+    count: u32,
 ) -> Result<(), DeviceError> {
-    let credit = Exactness { thin_rounds, covered: covered as f32 };
-    (0..thin_rounds).try_for_each(|round| thin(executor, engines, round, Part::WHOLE, credit))
+    let case = executor.cx.case;
+    let credit = |thin_rounds| Exactness {
+        thin_rounds,
+        covered: Data::thin_share(case, thin_rounds) as f32,
+    };
+    let sets = Vec::from_iter((0..count).map(|round| Data::Thin { round, part: Part::WHOLE }));
+    series::run(executor, engines, &sets, |executor, engines, data| {
+        thin(executor, engines, data, credit(count))
+    })?;
+    for Check { exact, most_sets, .. } in engines.iter_mut().map(|engine| &mut engine.check) {
+        if let Some((exact, most)) =
+            exact.as_mut().zip(*most_sets).filter(|(it, most)| it.thin_rounds > *most)
+        {
+            *exact = credit(most);
+        }
+    }
+    Ok(())
 }
 
 /// Runs a part of a thin round, and its own parts for the engines that it leaves unsure.
 fn thin(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],
-    round: u32,
-    part: Part,
+    data: Data,
     credit: Exactness,
 ) -> Result<(), DeviceError> {
-    let showings = show(executor, engines, Data::Thin { round, part })?;
+    let showings = show(executor, engines, data)?;
     let mut unsure = Vec::new();
     for (engine, showing) in engines.iter_mut().zip(showings) {
         match showing.verdict {
@@ -115,10 +140,11 @@ fn thin(
             _ => {}
         }
     }
-    if unsure.is_empty() {
-        return Ok(());
+    match data {
+        Data::Thin { round, part } if !unsure.is_empty() => (part.split().into_iter())
+            .try_for_each(|part| thin(executor, &mut unsure, Data::Thin { round, part }, credit)),
+        _ => Ok(()),
     }
-    part.split().into_iter().try_for_each(|part| thin(executor, &mut unsure, round, part, credit))
 }
 
 /// Runs one set of data on all its sides, and answers for every engine.
@@ -171,10 +197,4 @@ fn show_side(
         }
     }
     Ok(showings)
-}
-
-/// The engines at these positions, which are in order.
-fn pick<'a>(engines: &'a mut [&mut Planned], numbers: &[usize]) -> Vec<&'a mut Planned> {
-    let picked = engines.iter_mut().enumerate().filter(|(n, _)| numbers.binary_search(n).is_ok());
-    picked.map(|(_, engine)| &mut **engine).collect()
 }

@@ -28,6 +28,7 @@ pub(super) fn run_guarded(
     engines: &mut [&mut Planned],
     dataset: &Dataset,
 ) -> Result<Vec<Vec<Tally>>, DeviceError> {
+    executor.give_way();
     let executions =
         executor.run(engines, dataset, Poison::NAN, executor.cx.settings.repeat.max(1))?;
     let mut passed = Vec::new();

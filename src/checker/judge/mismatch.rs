@@ -6,7 +6,7 @@ use crate::{
         run::{Executor, Poison},
     },
     conv::Shape,
-    device::{DeviceError, arena::Access},
+    device::DeviceError,
     oracle::{Dataset, Tally, Tolerance},
     outcome::{Mismatch, Number, Sample},
 };
@@ -14,7 +14,7 @@ use crate::{
 const SAMPLES: usize = 4;
 
 /// Records the misses of a failed engine: those of `tally`, or those past `allowance` on real
-/// data. The samples take another execution, so they wait until the engine runs alone.
+/// data. The samples take another execution, so they wait until the failure is confirmed.
 pub(super) fn describe(
     executor: &mut Executor<'_, '_>,
     engine: &mut Planned,
@@ -26,7 +26,7 @@ pub(super) fn describe(
     tolerance.allowance = allowance.unwrap_or(tolerance.allowance);
     let shape = executor.cx.case.shape(executor.cx.case.direction.result());
     let (mut tally, mut samples) = (*tally, Vec::new());
-    if executor.access == Access::Exclusive {
+    if executor.takes_samples {
         executor.load_inputs(dataset, Poison::NAN)?;
         executor.load_reference(dataset)?;
         if executor.execute(engine, dataset, Poison::NAN)?.is_ok() {

@@ -6,16 +6,17 @@ mod exact;
 mod guards;
 mod mismatch;
 mod real;
+mod series;
 
 pub(super) use covered::Covered;
 
 use super::{
     context::Context,
-    plan::{Planned, note_launches},
-    run::{Executor, Memory},
+    plan::{Planned, is_new, note_launches},
+    run::{Access, Executor, Memory},
 };
 use crate::{
-    device::{DeviceError, arena::Access},
+    device::DeviceError,
     oracle::{Data, Passes, Status},
     outcome::{Cause, Check},
 };
@@ -38,7 +39,14 @@ pub(super) fn judge(
 
     let strays_before = cx.device.arena.strays();
     let mut engines: Vec<_> = engines.iter_mut().collect();
-    memory.by_workspace(cx, &mut engines, passes)?;
+    memory.by_workspace(cx, &mut engines, |executor, engines| {
+        for scout in engines.iter_mut().filter(|engine| engine.scouts) {
+            if !is_new(&executor.kernels_of(scout)?) {
+                scout.set_aside(Cause::Skipped, "skipped: it launches no kernel that is new");
+            }
+        }
+        passes(executor, engines)
+    })?;
     confirm::failures(cx, memory, engines, strays_before)
 }
 

@@ -1,6 +1,6 @@
 //! The real pass: how large is the error on dense real data?
 
-use super::{guards::run_guarded, mismatch::describe};
+use super::{guards::run_guarded, mismatch::describe, series};
 use crate::{
     checker::{
         plan::{Planned, standing},
@@ -16,9 +16,9 @@ pub(super) fn real_pass(
     engines: &mut [&mut Planned],
 ) -> Result<(), DeviceError> {
     let case = executor.cx.case;
-    for dataset in Data::real_sets(case).into_iter().flat_map(|data| Dataset::sides(case, data)) {
-        measure(executor, engines, dataset)?;
-    }
+    series::run(executor, engines, &Data::real_sets(case), |executor, engines, data| {
+        Dataset::sides(case, data).try_for_each(|dataset| measure(executor, engines, dataset))
+    })?;
     test_narrowing(executor, engines)
 }
 

@@ -29,6 +29,9 @@ const SHARE_OF_MANY: usize = 12;
 /// The same for those that compile, which take a hundred times as long.
 const MOST_COMPILED: usize = 1;
 
+/// The other settings of the knobs are scouts, which run until a kernel has had this many cases.
+const RUNS_OF_A_KERNEL: u8 = 4;
+
 /// An engine that launches for each group or image runs in one case of at most this many.
 const RAREST_LOOP: u64 = 24;
 
@@ -39,6 +42,8 @@ static COMPILING: AtomicUsize = AtomicUsize::new(0);
 /// The positions of the offers to run. Keep it while they are planned.
 pub(super) struct Picks {
     pub positions: Vec<usize>,
+    /// Those among them that run only if they launch a new kernel.
+    pub scouts: Vec<usize>,
     compiled: usize,
 }
 
@@ -62,16 +67,14 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
     let mut order = offers.to_vec();
     random.shuffle(&mut order);
 
-    // PyTorch passes over the engines that narrow their inputs.
-    let exact = offers.iter().filter(|(_, offer)| !offer.notes.contains(&Note::DownConvertsInputs));
-    let of_pytorch =
-        exact.flat_map(|(_, offer)| &offer.ranks).filter(|it| it.0 == Heuristic::ModeA);
-    let of_pytorch = of_pytorch.min_by_key(|it| it.1);
+    let of_pytorch = offers.iter().filter_map(|(_, offer)| offer.place_in(Heuristic::ModeA)).min();
 
     let most_new = MOST_NEW.max(offers.len() / SHARE_OF_MANY);
-    let (mut picks, mut new) = (Picks { positions: Vec::new(), compiled: 0 }, 0);
+    let (mut picks, mut new) =
+        (Picks { positions: Vec::new(), scouts: Vec::new(), compiled: 0 }, 0);
     for (turn, (position, offer)) in order.into_iter().enumerate() {
-        let is_first = offer.ranks.iter().any(|rank| rank.1 == 0 || Some(rank) == of_pytorch);
+        let is_first = offer.ranks.iter().any(|rank| rank.1 == 0)
+            || (of_pytorch.is_some() && offer.place_in(Heuristic::ModeA) == of_pytorch);
         if how.glances && (!is_first || compiles(offer)) {
             continue;
         }
@@ -101,9 +104,26 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
             counts
                 .iter()
                 .for_each(|count| count.store(count.load(Relaxed).saturating_add(1), Relaxed));
+        } else if offer.ranks.is_empty()
+            && !compiles(offer)
+            && rarity == 1
+            && offer.algo != offer.algo.family()
+        {
+            picks.positions.push(position);
+            picks.scouts.push(position);
         }
     }
     picks
+}
+
+/// Whether a scout that launches these kernels is to run. If so, that is counted.
+pub(in crate::checker) fn is_new(kernels: &[String]) -> bool {
+    let one_more = |runs| (runs < RUNS_OF_A_KERNEL).then_some(runs + 1);
+    kernels
+        .iter()
+        .filter(|name| count(name).fetch_update(Relaxed, Relaxed, one_more).is_ok())
+        .count()
+        > 0
 }
 
 /// Learns whether an engine launches kernels for each group or image, and so is slow where those are many.

@@ -8,7 +8,7 @@ mod planner;
 mod wanted;
 
 pub(super) use cores::Cores;
-pub(super) use explore::note_launches;
+pub(super) use explore::{is_new, note_launches};
 pub(super) use planned::{Planned, largest_workspace, standing};
 pub(super) use planner::{Planner, refused};
 pub(super) use wanted::Wanted;
@@ -29,9 +29,9 @@ pub(super) fn plan(
     wanted: &Wanted,
 ) -> Result<Vec<Planned>, DeviceError> {
     let (cx, mut plans) = (planner.cx, Vec::new());
-    for (api, query) in wanted.queries(!cx.hints.skips_mode_b) {
+    for (api, query) in wanted.queries(cx) {
         let step = Algo::Step(api);
-        if (api == Step::Graph && !cx.library.has_graph_api()) || planner.is_settled(&step) {
+        if planner.is_settled(&step) {
             continue;
         }
         if let Some(avoided) = planner.avoided(&step) {

@@ -4,7 +4,7 @@ use super::{explore, planned::Planned, planner::Planner, wanted::Wanted};
 use crate::{
     conv::{Keyword, Step},
     device::{DeviceError, library::Offer},
-    oracle::{Note, Status},
+    oracle::Status,
     outcome::{Cause, Check, Choice, Heuristic, Reach},
 };
 
@@ -21,8 +21,10 @@ struct Slot {
     /// None while it is being planned.
     state: Option<State>,
     ranks: Vec<(Heuristic, u32)>,
-    narrows_inputs: bool,
+    /// The same for those who follow each list.
+    places: Vec<(Heuristic, u32)>,
     wanted: bool,
+    scouts: bool,
     first_choice_of: Vec<Heuristic>,
 }
 
@@ -43,7 +45,10 @@ pub(super) fn plan(
     }
     let slot = |(position, offer): (usize, Offer)| Slot {
         ranks: offer.ranks.clone(),
-        narrows_inputs: offer.notes.contains(&Note::DownConvertsInputs),
+        places: Vec::from_iter(
+            Heuristic::ALL.iter().filter_map(|&of| Some((of, offer.place_in(of)?))),
+        ),
+        scouts: picks.as_ref().is_some_and(|picks| picks.scouts.contains(&position)),
         wanted: match &picks {
             Some(picks) => picks.positions.contains(&position),
             None if repeats => cx.picked_before(&offer.algo),
@@ -69,11 +74,11 @@ pub(super) fn plan(
         match slot.state.take() {
             Some(State::Ready(mut planned)) => {
                 slot.describe(&mut planned.check);
-                plans.push(Planned { wanted: slot.wanted, ..planned });
+                plans.push(Planned { wanted: slot.wanted, scouts: slot.scouts, ..planned });
             }
             Some(State::Unfit(mut check)) => {
                 slot.describe(&mut check);
-                if slot.wanted || check.status.is_failure() {
+                if (slot.wanted && !slot.scouts) || check.status.is_failure() {
                     planner.settled.push(check);
                 } else {
                     passed_over = passed_over.or(Some(check));
@@ -96,11 +101,8 @@ fn follow(
     is_wanted: bool,
     is_seen: bool,
 ) -> Result<(), DeviceError> {
-    let rank = |slot: &Slot| slot.ranks.iter().find(|(of, _)| *of == heuristic).map(|own| own.1);
-    // PyTorch, which follows mode A, passes over the engines that narrow their inputs.
-    let eligible = |slot: &&mut Slot| !(heuristic == Heuristic::ModeA && slot.narrows_inputs);
-    let mut list: Vec<_> =
-        slots.iter_mut().filter(|slot| rank(slot).is_some()).filter(eligible).collect();
+    let rank = |slot: &Slot| slot.places.iter().find(|(of, _)| *of == heuristic).map(|own| own.1);
+    let mut list: Vec<_> = slots.iter_mut().filter(|slot| rank(slot).is_some()).collect();
     list.sort_by_key(|slot| rank(slot));
     let mut chosen = false;
     for slot in list {

@@ -5,7 +5,7 @@ use crate::{
         DeviceError,
         library::{Plan, Refusal},
     },
-    oracle::Status,
+    oracle::{ExactVerdict, Status},
     outcome::{Cause, Check},
 };
 
@@ -17,9 +17,38 @@ pub(in crate::checker) struct Planned {
     pub wanted: bool,
     /// Whether it has been given all rounds of thin data, and so gets them whenever it runs again.
     pub leads: bool,
+    /// Whether a hunt runs it only if it launches a kernel that is new.
+    pub scouts: bool,
+    /// The worst that dense data has shown of it.
+    pub dense: ExactVerdict,
+    pub last_run: RunTime,
+    /// The sets of each kind of data that it has time for, once it has been timed.
+    pub affords: Option<u32>,
+}
+
+/// The seconds of one execution.
+#[derive(Clone, Copy, Default)]
+pub(in crate::checker) struct RunTime {
+    /// From the call to the end of its kernels.
+    pub whole: f64,
+    /// The call, which may have loaded code.
+    pub call: f64,
 }
 
 impl Planned {
+    pub fn new(check: Check, plan: Box<dyn Plan>) -> Self {
+        Self {
+            check,
+            plan,
+            wanted: true,
+            leads: false,
+            scouts: false,
+            dense: ExactVerdict::Right,
+            last_run: RunTime::default(),
+            affords: None,
+        }
+    }
+
     pub fn workspace(&self) -> u64 {
         self.plan.workspace().0
     }
@@ -58,6 +87,7 @@ impl Planned {
 
     /// Forgets what has been found so far, and returns that.
     pub fn restart(&mut self) -> Check {
+        self.dense = ExactVerdict::Right;
         let fresh = Check {
             status: Status::Unsupported,
             cause: None,

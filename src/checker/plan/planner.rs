@@ -71,7 +71,7 @@ impl Planner<'_> {
             Some(check) => Err(Box::new(described(check))),
             None => {
                 let check = described(Check::new(algo, Status::Unsupported));
-                Ok(Planned { check, plan, wanted: true, leads: false })
+                Ok(Planned::new(check, plan))
             }
         }
     }

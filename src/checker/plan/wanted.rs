@@ -3,7 +3,7 @@
 use crate::{
     checker::context::Context,
     conv::{Algo, Selector, Step},
-    device::library::Query,
+    device::library::{Query, Variation},
     outcome::Work,
     registry::Registry,
 };
@@ -69,7 +69,7 @@ impl Wanted {
     }
 
     /// What to ask of each API. One that no selector concerns is not asked about the case.
-    pub fn queries(&self, mode_b: bool) -> Vec<(Step, Query)> {
+    pub fn queries(&self, cx: &Context<'_>) -> Vec<(Step, Query)> {
         let (mut algorithms, mut named) = (self.fastest, Vec::new());
         for selector in &self.named {
             match selector {
@@ -78,12 +78,19 @@ impl Wanted {
                 _ => {}
             }
         }
+        let asks_graph =
+            cx.library.has_graph_api() && (!named.is_empty() || self.sees_choice(Step::Graph));
         let mut queries = Vec::new();
-        if algorithms || self.sees_choice(Step::Legacy) {
+        if algorithms || (self.sees_choice(Step::Legacy) && !(asks_graph && cx.hints.skips_legacy))
+        {
             queries.push((Step::Legacy, Query::Legacy));
         }
-        if !named.is_empty() || self.sees_choice(Step::Graph) {
-            let vary_knobs = self.named.contains(&Selector::Knobs);
+        if asks_graph {
+            // Every other case of a hunt varies the knobs as a run does.
+            let seed = cx.hints.exploring.map(|how| how.seed).filter(|seed| seed % 2 == 1);
+            let variation = seed.map_or(Variation::OfTheBest, |seed| Variation::Drawn { seed });
+            let vary_knobs = self.named.contains(&Selector::Knobs).then_some(variation);
+            let mode_b = !cx.hints.skips_mode_b;
             queries.push((Step::Graph, Query::Graph { named, vary_knobs, mode_b }));
         }
         queries

@@ -1,6 +1,11 @@
 //! A case's tensors in their leased memory, and the running of engines on them.
 
-use super::references::{ReferenceCache, Slot};
+use std::time::Instant;
+
+use super::{
+    Access, Turn,
+    references::{ReferenceCache, Slot},
+};
 use crate::{
     checker::{
         Stage,
@@ -10,7 +15,6 @@ use crate::{
     conv::{Algo, TensorName},
     device::{
         DeviceError,
-        arena::Access,
         frame::{Content, Frame, Workspace},
         kernels::{Comparison, MOST_TALLIES, Slab},
         library::Refusal,
@@ -45,7 +49,11 @@ pub(in crate::checker) struct Executions {
 
 pub(in crate::checker) struct Executor<'a, 'd> {
     pub cx: &'a Context<'a>,
-    pub access: Access,
+    access: Access,
+    /// None only while it is exchanged.
+    turn: Option<Turn<'a>>,
+    /// Whether a failure is worth one more execution, to see some of its elements.
+    pub takes_samples: bool,
     /// One for each of the case's tensors.
     pub frames: Vec<Frame>,
     workspace_area: Region,
@@ -74,7 +82,40 @@ impl<'a, 'd> Executor<'a, 'd> {
         });
         let frames = frames.collect();
         let workspace_area = Region { address, len: memory.end() - address };
-        Self { cx, access, frames, workspace_area, references, slabs: Vec::new() }
+        let (turn, takes_samples) = (Some(Turn::take(cx, access)), access == Access::Exclusive);
+        Self {
+            cx,
+            access,
+            turn,
+            takes_samples,
+            frames,
+            workspace_area,
+            references,
+            slabs: Vec::new(),
+        }
+    }
+
+    /// Lets a thread that wants the device alone have it. Nothing may be queued or loaded.
+    pub fn give_way(&mut self) {
+        if self.access == Access::Shared {
+            self.change_turn(Access::Shared);
+        }
+    }
+
+    /// Works while the other threads pause. They keep their memory.
+    pub fn alone<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        if self.access == Access::Exclusive {
+            return work(self);
+        }
+        self.change_turn(Access::Exclusive);
+        let result = work(self);
+        self.change_turn(Access::Shared);
+        result
+    }
+
+    fn change_turn(&mut self, access: Access) {
+        self.turn = None;
+        (self.access, self.turn) = (access, Some(Turn::take(self.cx, access)));
     }
 
     pub fn result(&self) -> &Frame {
@@ -117,11 +158,12 @@ impl<'a, 'd> Executor<'a, 'd> {
             if !self.cx.watches_each_execution() {
                 self.cx.enter(Stage::Running, &blamed);
             }
-            let mut queued = Vec::new();
+            let (mut called, mut queued) = (Vec::new(), Vec::new());
             for number in runs.by_ref().take(MOST_TALLIES - FIRST_RUN) {
                 if executions[number].refusal.is_some() {
                     continue;
                 }
+                called.push(number);
                 match self.execute(engines[number], dataset, poison)? {
                     Ok(guarded) => {
                         let tally = FIRST_RUN + queued.len();
@@ -136,6 +178,11 @@ impl<'a, 'd> Executor<'a, 'd> {
             self.digest_inputs(AFTER)?;
             self.cx.kernels.mark(None)?;
             let tallies = self.cx.kernels.collect(FIRST_RUN + queued.len())?;
+            for (number, seconds) in
+                called.into_iter().rev().zip(self.cx.spend_spans()?.iter().rev())
+            {
+                engines[number].last_run.whole = *seconds;
+            }
             changed |= tallies[BEFORE].digest != tallies[AFTER].digest;
             for (number, tally) in queued.into_iter().zip(&tallies[FIRST_RUN..]) {
                 executions[number].tallies.push(*tally);
@@ -217,13 +264,15 @@ impl<'a, 'd> Executor<'a, 'd> {
         self.settle_and_enter(Stage::Running, &engine.check.algo)?;
         self.cx.kernels.mark(Some(Phase::Library))?;
         engine.check.executions += 1;
+        let start = Instant::now();
         let executed = engine.plan.execute(&self.buffers(engine.workspace()));
+        engine.last_run.call = start.elapsed().as_secs_f64();
         self.cx.kernels.mark(Some(Phase::Comparing))?;
         self.settle_and_enter(Stage::Preparing, &engine.check.algo)?;
         Ok(Refusal::unless_fatal(executed)?.map(|()| workspace))
     }
 
-    /// The names of the kernels that an engine launches. It has run, so its code is loaded.
+    /// The names of the kernels that an engine launches.
     pub fn kernels_of(&self, engine: &mut Planned) -> Result<Vec<String>, DeviceError> {
         let buffers = self.buffers(engine.workspace());
         self.cx.kernels.launched_by(&mut || engine.plan.rehearse(&buffers))

@@ -1,6 +1,6 @@
 //! What one thread holds of the arena.
 
-use super::{executor::Executor, references::ReferenceCache};
+use super::{Access, executor::Executor, references::ReferenceCache};
 use crate::{
     checker::{
         context::{Context, WHOLE_CASE},
@@ -9,7 +9,7 @@ use crate::{
     },
     device::{
         DeviceError,
-        arena::{Access, Arena, Lease, aligned},
+        arena::{Arena, Lease, aligned},
     },
     oracle::Passes,
     outcome::Phase,
@@ -44,10 +44,9 @@ impl<'d> Memory<'d> {
         &mut self,
         cx: &Context<'_>,
         sizes: [u64; N],
-        access: Access,
     ) -> [Lease<'d>; N] {
         self.release(cx);
-        cx.timed(Phase::Waiting, || self.arena.lease(sizes, access))
+        cx.timed(Phase::Waiting, || self.arena.lease(sizes))
     }
 
     /// Takes the memory for the case and a workspace, and works in it.
@@ -58,9 +57,14 @@ impl<'d> Memory<'d> {
         access: Access,
         work: impl FnOnce(&mut Executor<'_, 'd>) -> Result<T, DeviceError>,
     ) -> Result<T, DeviceError> {
-        let (mut references, lease) = self.take(cx, workspace, access, self.keeps_references);
+        // What runs alone trusts nothing that was made beside others.
+        self.references.take_if(|_| access == Access::Exclusive);
+        let (mut references, lease) = self.take(cx, workspace, self.keeps_references);
         let result = work(&mut Executor::new(cx, lease.region, &mut references, access))?;
-        self.leave(cx, references, access)?;
+        if access == Access::Exclusive {
+            references.clear();
+        }
+        self.leave(cx, references)?;
         Ok(result)
     }
 
@@ -79,13 +83,12 @@ impl<'d> Memory<'d> {
         );
         let needs = |group: &[&mut Planned]| largest_workspace(group.iter().map(|it| &**it));
         let (most, reuses) = (groups.first().map_or(0, |group| needs(group)), groups.len() > 1);
-        let (mut references, mut lease) =
-            self.take(cx, most, Access::Shared, reuses || self.keeps_references);
+        let (mut references, mut lease) = self.take(cx, most, reuses || self.keeps_references);
         for group in groups {
             lease.shrink(cx.footprint.working(needs(group)));
             work(&mut Executor::new(cx, lease.region, &mut references, Access::Shared), group)?;
         }
-        self.leave(cx, references, Access::Shared)
+        self.leave(cx, references)
     }
 
     /// The room for references, and that for the tensors and a workspace.
@@ -93,16 +96,17 @@ impl<'d> Memory<'d> {
         &mut self,
         cx: &Context<'_>,
         workspace: u64,
-        access: Access,
         reuses_references: bool,
     ) -> (ReferenceCache<'d>, Lease<'d>) {
         let working = cx.footprint.working(workspace);
-        let kept = self.references.take().filter(|_| access == Access::Shared);
-        let beside = kept.and_then(|references| Some((references, self.arena.try_lease(working)?)));
+        let beside = self
+            .references
+            .take()
+            .and_then(|references| Some((references, self.arena.try_lease(working)?)));
         beside.unwrap_or_else(|| {
             let room = room_for_references(cx, reuses_references);
             let room = room.min(self.arena.capacity() - working);
-            let [references, lease] = self.wait_for(cx, [room, working], access);
+            let [references, lease] = self.wait_for(cx, [room, working]);
             (ReferenceCache::new(references), lease)
         })
     }
@@ -111,13 +115,9 @@ impl<'d> Memory<'d> {
         &mut self,
         cx: &Context<'_>,
         references: ReferenceCache<'d>,
-        access: Access,
     ) -> Result<(), DeviceError> {
-        for (phase, seconds) in cx.kernels.spans()? {
-            cx.spend(phase, seconds);
-        }
-        self.references = (access == Access::Shared && self.keeps_references).then_some(references);
-        Ok(())
+        self.references = self.keeps_references.then_some(references);
+        cx.spend_spans().map(drop)
     }
 }
 

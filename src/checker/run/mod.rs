@@ -3,6 +3,8 @@
 mod executor;
 mod memory;
 mod references;
+mod turn;
 
 pub(super) use executor::{Executions, Executor, Poison};
 pub(super) use memory::Memory;
+pub(super) use turn::{Access, Turn};

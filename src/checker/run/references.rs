@@ -30,9 +30,7 @@ pub(super) enum Slot {
 }
 
 impl<'d> ReferenceCache<'d> {
-    pub fn new(mut lease: Lease<'d>) -> Self {
-        // It is held while the next case is planned, which can take seconds.
-        lease.park();
+    pub fn new(lease: Lease<'d>) -> Self {
         Self { lease, kept: Vec::new(), strays: 0 }
     }
 

@@ -12,14 +12,9 @@ use self::{
 use super::{
     context::Context,
     plan::{Planned, largest_workspace},
-    run::Memory,
+    run::{Access, Memory},
 };
-use crate::{
-    conv::Algo,
-    device::{DeviceError, arena::Access},
-    oracle::Status,
-    outcome::Cause,
-};
+use crate::{conv::Algo, device::DeviceError, oracle::Status, outcome::Cause};
 
 /// Times the engines that passed, and perhaps holds the times against the library's own.
 pub(super) fn bench(

@@ -15,10 +15,10 @@ use crate::{
         Stage,
         context::Context,
         plan::{Planned, largest_workspace, refused},
-        run::{Executor, Memory},
+        run::{Access, Executor, Memory},
     },
     conv::{Algo, Step},
-    device::{DeviceError, arena::Access, library::Refusal},
+    device::{DeviceError, library::Refusal},
     outcome::{Check, Choice, Phase},
 };
 

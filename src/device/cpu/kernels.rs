@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     sync::Arc,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -28,6 +29,8 @@ const CHUNK: usize = 1 << 16;
 pub(super) struct CpuKernels {
     memory: Arc<Memory>,
     tallies: RefCell<Vec<Tally>>,
+    /// A stall is queued as on a GPU, and passes before the next mark.
+    stalled: Cell<Duration>,
     current_span: Cell<Option<(Phase, Instant)>>,
     spans: RefCell<Vec<(Phase, f64)>>,
 }
@@ -35,7 +38,13 @@ pub(super) struct CpuKernels {
 impl CpuKernels {
     pub fn new(memory: Arc<Memory>) -> Self {
         let tallies = RefCell::new(vec![Tally::default(); MOST_TALLIES]);
-        Self { memory, tallies, current_span: Cell::new(None), spans: RefCell::default() }
+        Self {
+            memory,
+            tallies,
+            stalled: Cell::default(),
+            current_span: Cell::new(None),
+            spans: RefCell::default(),
+        }
     }
 }
 
@@ -107,6 +116,7 @@ impl Kernels for CpuKernels {
     }
 
     fn mark(&self, phase: Option<Phase>) -> Result<(), DeviceError> {
+        thread::sleep(self.stalled.take());
         let now = Instant::now();
         if let Some((ended, start)) = self.current_span.replace(phase.map(|phase| (phase, now))) {
             self.spans.borrow_mut().push((ended, (now - start).as_secs_f64()));
@@ -121,11 +131,12 @@ impl Kernels for CpuKernels {
     fn time_call(&self, call: &mut dyn FnMut()) -> Result<f64, DeviceError> {
         let start = Instant::now();
         call();
+        thread::sleep(self.stalled.take());
         Ok(start.elapsed().as_secs_f64())
     }
 
     fn stall(&self, seconds: f64) -> Result<(), DeviceError> {
-        std::thread::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        self.stalled.set(Duration::try_from_secs_f64(seconds).unwrap_or_default());
         Ok(())
     }
 

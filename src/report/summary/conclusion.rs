@@ -179,6 +179,7 @@ impl Summary<'_> {
             (outside, "case", &*why),
             (counts.inconclusive, "passing check", too_wide),
             (counts.partly_covered, "passing check", "covered only part of a long reduction."),
+            (counts.too_slow, "passing check", "got fewer sets of data, as the engine is slow."),
             (unused, "case", "of the baseline had no counterpart in this run."),
         ];
         let remarks = remarks.into_iter().filter(|&(count, ..)| count > 0);

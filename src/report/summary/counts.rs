@@ -19,6 +19,8 @@ pub(in crate::report) struct Counts {
     pub inconclusive: u64,
     /// Passing checks whose exact pass ran out of time before every index had counted.
     pub partly_covered: u64,
+    /// Passing checks that got fewer sets of data than their case asks for.
+    pub too_slow: u64,
 }
 
 impl Counts {
@@ -53,6 +55,7 @@ impl Counts {
             self.check_statuses[check.status as usize] += 1;
             if check.status == Status::Pass {
                 self.inconclusive += u64::from(check.precision.is_some_and(|p| !p.conclusive));
+                self.too_slow += u64::from(check.most_sets.is_some());
                 let own = check.exact.filter(|_| check.covered_by.is_none());
                 self.partly_covered += u64::from(own.is_some_and(|exact| exact.covered < 1.0));
             }

@@ -23,8 +23,8 @@ pub(super) struct Flight {
     pub waited: Duration,
     /// All its time, by the stage that each pulse found it in.
     pub spent: Timings,
-    /// How many checks it has reported.
-    pub checks: usize,
+    /// The checks that it has reported, some more than once.
+    pub checks: BTreeSet<Algo>,
 }
 
 impl Flight {
@@ -91,8 +91,8 @@ impl Assignment {
         self.unwatched = Duration::ZERO;
     }
 
-    pub fn count_check(&mut self, case: CaseId) {
-        self.flights.entry(case).and_modify(|flight| flight.checks += 1);
+    pub fn count_check(&mut self, case: CaseId, algo: Algo) {
+        self.flights.entry(case).and_modify(|flight| _ = flight.checks.insert(algo));
     }
 
     pub fn finish(&mut self, case: CaseId, seconds: f64) {

@@ -25,6 +25,8 @@ pub enum Message {
     Ready(Box<DeviceInfo>),
     /// News of a case.
     Progress(Progress),
+    /// It has used this much memory so far, which a stop before the task's end should know.
+    Memory(MemoryUse),
     /// It has come to the end of a task, and has used this much memory so far.
     TaskDone(MemoryUse),
     /// It has had work for another [`PULSE`]. Time limits count pulses, so the time in which a

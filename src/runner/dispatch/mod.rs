@@ -237,6 +237,7 @@ impl<'a> Dispatcher<'a> {
                 worker.was_ready = true;
             }
             Message::Progress(progress) => self.follow(position, progress),
+            Message::Memory(memory) => worker.note_memory(memory),
             Message::TaskDone(memory) => {
                 worker.note_memory(memory);
                 worker.assignment.tasks = worker.assignment.tasks.saturating_sub(1);
@@ -284,7 +285,7 @@ impl<'a> Dispatcher<'a> {
                 self.cases.picked.entry(case).or_default().extend(algos);
             }
             Progress::Checked { case, check } if worker.assignment.holds(case) => {
-                worker.assignment.count_check(case);
+                worker.assignment.count_check(case, check.algo.clone());
                 if case != KNOWN_GOOD_ID {
                     self.actions.push_back(Action::Keep(position, case, check.clone()));
                 }

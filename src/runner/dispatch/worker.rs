@@ -128,7 +128,7 @@ impl Worker {
             case,
             seconds: flight.worked(),
             stage: flight.stage,
-            checks: flight.checks,
+            checks: flight.checks.len(),
         });
         flights.max_by(|a, b| a.seconds.total_cmp(&b.seconds))
     }

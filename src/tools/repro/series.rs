@@ -33,7 +33,7 @@ pub(super) fn of(subject: &Subject) -> Result<Vec<DataSeries>, ReproError> {
     let shown_by = subject.check().and_then(|check| check.mismatch.as_ref()?.data);
     let mut recorded = series(shown_by.as_slice());
     recorded.iter_mut().for_each(|series| series.is_recorded = true);
-    let rounds = 0..Data::thin_rounds(case).0;
+    let rounds = 0..Data::thin_rounds(case);
     let thin = Vec::from_iter(rounds.map(|round| Data::Thin { round, part: Part::WHOLE }));
     let (wide, dense) = Data::dense_sets(case).into_iter().partition(|&data| data == Data::Wide);
     let real = if Data::has_real(case) { Data::real_sets(case) } else { Vec::new() };

@@ -18,8 +18,9 @@ use self::{
 };
 use super::{api::unless_declined, handle::Handle};
 use crate::{
+    compiler::random::Random,
     conv::{Algo, Case, Knob},
-    device::library::{Offer, Refusal},
+    device::library::{Offer, Refusal, Variation},
     oracle::Note,
     outcome::Heuristic,
 };
@@ -52,7 +53,7 @@ pub(super) fn offer(
     handle: &Arc<Handle>,
     case: &Case,
     named: &[Setting],
-    vary_knobs: bool,
+    vary_knobs: Option<Variation>,
     mode_b: bool,
 ) -> Result<Vec<Offer>, Refusal> {
     let graph = Arc::new(Graph::new(handle.api, Target::Handle(handle.clone()), case)?);
@@ -79,7 +80,7 @@ pub(super) fn offer(
 pub(super) fn candidates(
     graph: &Graph,
     named: &[Setting],
-    vary_knobs: bool,
+    vary_knobs: Option<Variation>,
     mode_b: bool,
 ) -> Result<Candidates, Refusal> {
     let mut why_none = "the heuristics propose no engine for this case".to_owned();
@@ -119,14 +120,14 @@ fn unproposed(
     graph: &Graph,
     proposed: &Candidates,
     named: &[Setting],
-    vary_knobs: bool,
+    vary_knobs: Option<Variation>,
 ) -> Result<Vec<Settings>, Refusal> {
     let best_knobs =
         |index| proposed.keys().find(|(other, _)| *other == index).map(|(_, knobs)| knobs);
     let is_extra = |(index, knobs): &&Setting| !knobs.is_empty() || best_knobs(*index).is_none();
     let mut settings: Vec<_> =
         named.iter().filter(is_extra).map(|(index, knobs)| (*index, vec![knobs.clone()])).collect();
-    if vary_knobs {
+    if let Some(variation) = vary_knobs {
         for index in 0..graph.engine_count()? {
             let Ok(engine) = unless_declined(graph.engine(index))? else { continue };
             if graph.forbids(&engine)? {
@@ -134,7 +135,13 @@ fn unproposed(
             }
             let ranges = unless_declined(engine.knob_ranges())?.unwrap_or_default();
             let base = best_knobs(index).cloned().unwrap_or_default();
-            let variations = knobs::variations(&ranges, &base);
+            let variations = match variation {
+                Variation::OfTheBest => knobs::variations(&ranges, &base),
+                Variation::Drawn { seed } => {
+                    let proposals = proposed.keys().map(|(_, knobs)| &knobs[..]);
+                    knobs::drawn(&ranges, proposals, Random::new(seed).fork(index.into()))
+                }
+            };
             settings.push((index, [base].into_iter().chain(variations).collect()));
         }
     }

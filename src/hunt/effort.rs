@@ -1,0 +1,44 @@
+//! Which of the costly questions a drawn case is asked.
+
+use crate::{
+    compiler::random::Random,
+    conv::{Case, Direction},
+    oracle::Passes,
+};
+
+/// One case in this many gets the real pass too. Nearly every fault shows in the exact one.
+const REAL_PASS: u64 = 4;
+/// One case in this many asks heuristic mode B, which takes ten times as long as mode A.
+const MODE_B: u64 = 8;
+/// One glance in this many asks the legacy API, which takes as long as all the rest of it.
+const LEGACY_IN_A_GLANCE: u64 = 4;
+/// The same for any filter gradient in 16 bits, where that API can compile for seconds, and all
+/// the worker's threads wait.
+const LEGACY_THAT_COMPILES: u64 = 8;
+/// Near a fault, where a first choice is looked for, no list is asked more seldom than this.
+const NEAR_A_FAULT: u64 = 2;
+
+pub(super) struct Effort {
+    pub passes: Passes,
+    pub asks_mode_b: bool,
+    pub asks_legacy: bool,
+}
+
+impl Effort {
+    pub fn draw(case: &Case, is_glance: bool, is_near_a_fault: bool, random: &mut Random) -> Self {
+        let legacy = match (case.direction, case.input.data_type.size()) {
+            (Direction::Wgrad, 2) => LEGACY_THAT_COMPILES,
+            _ if is_glance => LEGACY_IN_A_GLANCE,
+            _ => 1,
+        };
+        let rarest = if is_near_a_fault { NEAR_A_FAULT } else { u64::MAX };
+        let [asks_mode_b, asks_legacy] =
+            [MODE_B, legacy].map(|it| random.below(it.min(rarest)) == 0);
+        let is_real = !is_glance && random.below(REAL_PASS) == 0;
+        Self {
+            passes: if is_real { Passes::Both } else { Passes::Exact },
+            asks_mode_b,
+            asks_legacy,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What one engine or case may cost the others on its device.
+
+use std::{cell::Cell, sync::mpsc, thread, time::Duration};
+
+use convspec::{
+    checker::{Peers, Progress, Stage},
+    compiler::parse_case,
+    conv::Bytes,
+    device::{Device, DeviceRequest, Fault, Plant},
+    oracle::{Passes, Status},
+    outcome::{Check, DeviceKind},
+};
+
+use crate::scenarios::{checks_among, device};
+
+/// Far longer than any of these takes. It only ends a test that has failed.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+fn run(shared: (&Device, &Peers), line: &str, hear: &dyn Fn(&Progress)) -> Vec<Check> {
+    checks_among(shared, parse_case(line).unwrap(), Passes::Exact, hear)
+}
+
+fn is_running(progress: &Progress) -> bool {
+    matches!(progress, Progress::Entering { stage: Stage::Running, .. })
+}
+
+#[test]
+fn a_slow_engine_gets_one_set_of_data_on_a_long_axis_and_its_record_says_so() {
+    let algo = Some("direct".parse().unwrap());
+    let plants = vec![Plant { algo, seconds: Some(0.6), ..Plant::new(Fault::Hang) }];
+    let memory_limit = Bytes::mib(64);
+    let request = DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants };
+    let shared = (&Device::open(&request).unwrap(), &Peers::new(1));
+    let sets = |line| {
+        let checks = run(shared, line, &|_| {});
+        assert!(checks.iter().all(|check| check.status == Status::Pass));
+        Vec::from_iter(checks.iter().map(|check| (check.executions, check.most_sets)))
+    };
+    // A slice of eight elements is drawn twice.
+    assert_eq!(sets("input=8x1x4096 filter=1x1x1"), [(1, Some(1)), (2, None)]);
+    assert_eq!(sets("input=8x1x4095 filter=1x1x1"), [(2, None), (2, None)]);
+}
+
+#[test]
+fn an_engine_that_has_failed_alone_three_times_is_confirmed_beside_a_busy_neighbour() {
+    let shared = (&device(Bytes::mib(64), Some(Fault::OffByOne)), &Peers::new(2));
+    let line = "input=2x4x6x6 filter=4x4x3x3 algo=direct";
+    let alone = Vec::from_iter((0..3).map(|_| run(shared, line, &|_| {})));
+    let ((is_busy, busy), (is_done, done)) = (mpsc::channel(), mpsc::channel::<()>());
+    thread::scope(|scope| {
+        let neighbour = scope.spawn(move || {
+            let outlasted = Cell::new(None);
+            run(shared, line, &|progress| {
+                if is_running(progress) && outlasted.get().is_none() {
+                    is_busy.send(()).unwrap();
+                    outlasted.set(Some(done.recv_timeout(PATIENCE).is_ok()));
+                }
+            });
+            outlasted.get()
+        });
+        busy.recv().unwrap();
+        let beside = run(shared, line, &|_| {});
+        is_done.send(()).unwrap();
+        assert_eq!((neighbour.join().unwrap(), &beside), (Some(true), &alone[0]));
+        assert!(!beside[0].mismatch.as_ref().unwrap().samples.is_empty());
+    });
+}
