@@ -74,7 +74,7 @@ fn judge_first(
     let (cx, mut plans) = (planner.cx, choose(&mut planner, memory, part)?);
     waves::judge(cx, memory, &mut plans)?;
     // References are not worth their memory for as long as the rest compiles.
-    memory.release(cx);
+    memory.release();
     let checks = plans.into_iter().map(|planned| planned.check);
     Ok(checks.filter(|check| check.status.ran()).inspect(|check| cx.secure(check)).collect())
 }

@@ -82,6 +82,14 @@ impl<'a> Context<'a> {
         (self.report)(Progress::Entering { case: self.id, stage, algo });
     }
 
+    /// Waits for other threads. Meanwhile no time limit runs, and no crash is held against the case.
+    pub fn wait<T>(&self, until: impl FnOnce() -> T) -> T {
+        self.enter(Stage::Waiting, &WHOLE_CASE);
+        let result = self.timed(Phase::Waiting, until);
+        self.enter(Stage::Preparing, &WHOLE_CASE);
+        result
+    }
+
     /// Whether the case chose this offer before its worker was lost.
     pub fn picked_before(&self, algo: &Algo) -> bool {
         matches!(&self.task.isolation, Isolation::Alone { picked, .. } if picked.contains(algo))

@@ -1,7 +1,8 @@
 //! The fastest engine that is right: taking it from the registry, and putting it there.
 
 use super::{
-    context::Context,
+    Stage,
+    context::{Context, WHOLE_CASE},
     judge,
     plan::{self, Planned, Planner, Wanted},
     run::Memory,
@@ -25,7 +26,8 @@ pub(super) fn choose(
     let (registry, key) = (Registry::shared(cx.task.registry.as_deref())?, key(cx));
     // Another thread may be tuning this key, and will want the whole device.
     if registry.get(&key).is_none() {
-        memory.release(cx);
+        memory.release();
+        cx.enter(Stage::Waiting, &WHOLE_CASE);
     }
     let (mut timing, mut unregistered) = (None, None);
     let winner = registry.get_or_tune(&key, || -> Result<_, DeviceError> {

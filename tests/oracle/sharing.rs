@@ -1,6 +1,11 @@
 //! What one engine or case may cost the others on its device.
 
-use std::{cell::Cell, sync::mpsc, thread, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    sync::mpsc,
+    thread,
+    time::Duration,
+};
 
 use convspec::{
     checker::{Peers, Progress, Stage},
@@ -64,4 +69,20 @@ fn an_engine_that_has_failed_alone_three_times_is_confirmed_beside_a_busy_neighb
         assert_eq!((neighbour.join().unwrap(), &beside), (Some(true), &alone[0]));
         assert!(!beside[0].mismatch.as_ref().unwrap().samples.is_empty());
     });
+}
+
+/// A crash is not held against a case that waits, which would then take down one worker after another.
+#[test]
+fn a_wait_is_said_to_be_over_before_anything_else_happens() {
+    let (device, stages) = (device(Bytes::mib(64), None), RefCell::new(Vec::new()));
+    run((&device, &Peers::new(1)), "input=8x1x4096 filter=1x1x1", &|progress| {
+        stages.borrow_mut().push(match progress {
+            Progress::Entering { stage, .. } => Some(*stage),
+            _ => None,
+        });
+    });
+    let stages = stages.take();
+    let after = stages.windows(2).filter(|pair| pair[0] == Some(Stage::Waiting));
+    // For memory, and for the turn alone in which a long axis is timed.
+    assert_eq!(Vec::from_iter(after.map(|pair| pair[1])), [Some(Stage::Preparing); 2]);
 }

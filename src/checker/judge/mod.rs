@@ -11,8 +11,9 @@ mod series;
 pub(super) use covered::Covered;
 
 use super::{
-    context::Context,
-    plan::{Planned, is_new, note_launches},
+    Stage,
+    context::{Context, WHOLE_CASE},
+    plan::{Planned, is_new, loops, note_launches},
     run::{Access, Executor, Memory},
 };
 use crate::{
@@ -40,14 +41,29 @@ pub(super) fn judge(
     let strays_before = cx.device.arena.strays();
     let mut engines: Vec<_> = engines.iter_mut().collect();
     memory.by_workspace(cx, &mut engines, |executor, engines| {
-        for scout in engines.iter_mut().filter(|engine| engine.scouts) {
-            if !is_new(&executor.kernels_of(scout)?) {
-                scout.set_aside(Cause::Skipped, "skipped: it launches no kernel that is new");
-            }
-        }
+        scout(executor, engines)?;
         passes(executor, engines)
     })?;
     confirm::failures(cx, memory, engines, strays_before)
+}
+
+/// Sets aside the scouts that would launch nothing new.
+fn scout(executor: &Executor<'_, '_>, engines: &mut [&mut Planned]) -> Result<(), DeviceError> {
+    let case = executor.cx.case;
+    for (position, engine) in engines.iter_mut().filter(|engine| engine.scouts).enumerate() {
+        if position == 0 {
+            executor.cx.enter(Stage::Planning, &WHOLE_CASE);
+        }
+        let mut kernels = Vec::new();
+        if !loops(case, &engine.check.algo) {
+            kernels = executor.kernels_of(engine)?;
+            note_launches(case, &engine.check.algo, kernels.len());
+        }
+        if !is_new(&kernels) {
+            engine.set_aside(Cause::Skipped, "skipped: it launches no kernel that is new");
+        }
+    }
+    Ok(())
 }
 
 fn judge_alone(

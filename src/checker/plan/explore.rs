@@ -128,9 +128,14 @@ pub(in crate::checker) fn is_new(kernels: &[String]) -> bool {
 
 /// Learns whether an engine launches kernels for each group or image, and so is slow where those are many.
 pub(in crate::checker) fn note_launches(case: &Case, algo: &Algo, launches: usize) {
-    if let Some((turns, seen)) = looping(case, algo) {
+    if let Some((turns, seen)) = looping(case, algo).filter(|_| launches > 0) {
         seen.store(u8::from(launches as u64 >= turns.min(32)), Relaxed);
     }
+}
+
+/// Whether it was seen to do so in a case like this one.
+pub(in crate::checker) fn loops(case: &Case, algo: &Algo) -> bool {
+    looping(case, algo).is_some_and(|(_, seen)| seen.load(Relaxed) > 0)
 }
 
 /// The groups or images of a case that has many, and whether the engine was seen to loop over them.

@@ -8,7 +8,7 @@ mod planner;
 mod wanted;
 
 pub(super) use cores::Cores;
-pub(super) use explore::{is_new, note_launches};
+pub(super) use explore::{is_new, loops, note_launches};
 pub(super) use planned::{Planned, largest_workspace, standing};
 pub(super) use planner::{Planner, refused};
 pub(super) use wanted::Wanted;

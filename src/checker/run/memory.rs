@@ -3,16 +3,14 @@
 use super::{Access, executor::Executor, references::ReferenceCache};
 use crate::{
     checker::{
-        context::{Context, WHOLE_CASE},
+        context::Context,
         plan::{Planned, largest_workspace},
-        task::Stage,
     },
     device::{
         DeviceError,
         arena::{Arena, Lease, aligned},
     },
     oracle::Passes,
-    outcome::Phase,
 };
 
 /// A workspace is modest up to one of this many parts of the arena, or the size of the tensors.
@@ -30,10 +28,9 @@ impl<'d> Memory<'d> {
         Self { arena, references: None, keeps_references: false }
     }
 
-    /// Gives back all that is held, as a thread must before it waits for another.
-    pub fn release(&mut self, cx: &Context<'_>) {
+    /// Gives back all that is held, as a thread must before it waits for memory.
+    pub fn release(&mut self) {
         self.references = None;
-        cx.enter(Stage::Waiting, &WHOLE_CASE);
     }
 
     pub fn end_case(&mut self) {
@@ -45,8 +42,8 @@ impl<'d> Memory<'d> {
         cx: &Context<'_>,
         sizes: [u64; N],
     ) -> [Lease<'d>; N] {
-        self.release(cx);
-        cx.timed(Phase::Waiting, || self.arena.lease(sizes))
+        self.release();
+        cx.wait(|| self.arena.lease(sizes))
     }
 
     /// Takes the memory for the case and a workspace, and works in it.

@@ -2,13 +2,7 @@
 
 use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 
-use crate::{
-    checker::{
-        Stage,
-        context::{Context, WHOLE_CASE},
-    },
-    outcome::Phase,
-};
+use crate::checker::context::Context;
 
 /// Whether other threads may use the device at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +25,7 @@ impl<'a> Turn<'a> {
         {
             return Self::Shared { _guard };
         }
-        cx.enter(Stage::Waiting, &WHOLE_CASE);
-        cx.timed(Phase::Waiting, || match access {
+        cx.wait(|| match access {
             Access::Shared => Self::Shared { _guard: turns.read() },
             Access::Exclusive => Self::Exclusive { _guard: turns.write() },
         })
