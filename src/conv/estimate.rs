@@ -18,14 +18,15 @@ pub(crate) struct Estimate {
     pub device: f64,
     /// On a thread, which is mostly cuDNN's compiler.
     pub host: f64,
-    /// Both, of the longest case. One case has one thread and one GPU.
+    /// The wall time of the longest case, which has one GPU.
     longest: f64,
 }
 
 impl Estimate {
     pub fn of(case: &Case, settings: &RunSettings, skips_compiled: bool) -> Self {
         if case.probe.is_some() {
-            return Self::new(case.estimated_seconds(settings), 0.0);
+            let device = case.estimated_seconds(settings);
+            return Self { device, host: 0.0, longest: device };
         }
         let sides = if case.fusion().activation.function == Function::None { 1.0 } else { 2.0 };
         let executions = 2.0 * sides * f64::from(settings.repeat) * case.estimated_execution();
@@ -36,11 +37,9 @@ impl Estimate {
             device += algorithms * executions;
             host += planning + if compiles { compiling(case, selector) } else { 0.0 };
         }
-        Self::new(device, host)
-    }
-
-    fn new(device: f64, host: f64) -> Self {
-        Self { device, host, longest: device + host }
+        // Dozens of settings compile side by side, where the cores are free.
+        let threads = if settings.algo.contains(&Selector::Knobs) { THREADS } else { 1.0 };
+        Self { device, host, longest: device + host / threads }
     }
 
     /// The wall time. Planning overlaps the GPUs' work, so the busier of the two decides.

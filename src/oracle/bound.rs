@@ -10,6 +10,9 @@ use crate::conv::{Case, DataType, Direction, Math, Real};
 /// A real pass whose bound is wider than this says nothing.
 const CONCLUSIVE_BOUND: f64 = 0.25;
 
+/// An engine with both keeps the running sum of f32 operands in TF32, as `wgrad` 24 and 47 do.
+pub const SUMS_IN_TF32: [Note; 2] = [Note::DownConvertsInputs, Note::ReducedPrecisionReduction];
+
 /// The error on real data past which an engine is `imprecise`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RealBound {
@@ -34,8 +37,18 @@ impl RealBound {
 }
 
 /// An error that no way of rounding explains, even one that the case's math type forbids.
-pub(super) fn gross_bound(case: &Case, dataset: &Dataset) -> f64 {
-    4.0 * bound(case, dataset, Math::Convert, &[Note::Winograd])
+pub(super) fn gross_bound(case: &Case, dataset: &Dataset, notes: &[Note]) -> f64 {
+    4.0 * bound(case, dataset, Math::Convert, &[notes, &[Note::Winograd]].concat())
+}
+
+/// The type whose precision an engine's partial sums have where it stores them. TF32's is f16's.
+pub(super) fn stored_sums(case: &Case, notes: &[Note]) -> DataType {
+    let narrows = case.input.data_type == DataType::F32 && case.math != Math::Fma;
+    if narrows && SUMS_IN_TF32.iter().all(|note| notes.contains(note)) {
+        DataType::F16
+    } else {
+        case.result_type()
+    }
 }
 
 fn bound(case: &Case, dataset: &Dataset, math: Math, notes: &[Note]) -> f64 {
@@ -63,22 +76,24 @@ fn bound(case: &Case, dataset: &Dataset, math: Math, notes: &[Note]) -> f64 {
             total += 12.0 * working;
         }
     }
-    if case.result_type().roundoff() > accumulator {
+    let stored = stored_sums(case, notes).roundoff();
+    if stored > accumulator {
         // A split reduction may keep its partial sums in the result's type. It is split in blocks,
         // or tap by tap, or for the filter gradient image by image.
         let lead = reduced_lead(&case.geometry, case.direction) as f64;
         let along_axis = if case.direction == Direction::Wgrad { lead } else { terms / lead };
-        total += summation(case.result_type().roundoff(), along_axis.clamp(terms / 128.0, terms));
+        total += summation(stored, along_axis.clamp(terms / 128.0, terms));
     }
 
     // Transforms magnify the rounding of the operands that they produce. Winograd also sums between
     // its transforms, so the last one magnifies the accumulator's rounding too: about 4 times with
-    // the 6 points that serve 3x3 filters, and 3,000 times with the 13 that serve 5x5.
+    // the 6 points that serve 3x3 filters, and 3,000 times with the 13 that serve 5x5. Those also
+    // magnify what the first transforms round, however short the sum, most of all in a tile's corner.
     let all =
         |size| case.geometry.axes().iter().all(|axis| axis.filter == size && axis.stride == 1);
     let is_winograd = notes.contains(&Note::Winograd);
     if is_winograd {
-        total += accumulator * terms.sqrt() * if all(5) { 1e4 } else { 16.0 };
+        total += accumulator * if all(5) { 1e4 * terms.sqrt() + 2e5 } else { 16.0 * terms.sqrt() };
     }
     let full_precision = working <= DataType::F32.roundoff();
     let gain = match is_winograd || all(3) || all(5) {

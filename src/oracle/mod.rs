@@ -16,7 +16,7 @@ mod walk;
 
 pub use crate::compiler::mix;
 pub use crate::conv::status::Status;
-pub use bound::RealBound;
+pub use bound::{RealBound, SUMS_IN_TF32};
 pub use dataset::{Data, Dataset};
 pub use epilogue::{Epilogue, Terms};
 pub use fused_data::{FusedData, Side};

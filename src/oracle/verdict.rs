@@ -1,8 +1,8 @@
 //! From a tally to a verdict. A reproducer's `verdict.cu` does the same, with the same limits.
 
 use super::{
-    Data, Dataset, Tally, Tolerance,
-    bound::gross_bound,
+    Data, Dataset, Note, Tally, Tolerance,
+    bound::{gross_bound, stored_sums},
     epilogue::is_whole,
     thin::{PRODUCTS, thin_products},
 };
@@ -45,13 +45,13 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The limits for one set of data.
-    pub fn new(case: &Case, dataset: &Dataset) -> Self {
+    /// The limits for one set of data, and an engine with these notes.
+    pub fn new(case: &Case, dataset: &Dataset, notes: &[Note]) -> Self {
         let has_at_most = |products: u64| match dataset.data {
             Data::Thin { part, .. } => thin_products(case) <= products * u64::from(part.of),
             _ => false,
         };
-        let narrowest = case.compute.exact_limit().min(case.result_type().exact_limit());
+        let narrowest = case.compute.exact_limit().min(stored_sums(case, notes).exact_limit());
         let activation = case.fusion().activation;
         let whole_misses = if case.is_fused() {
             // A scale can halve the unit.
@@ -66,7 +66,7 @@ impl Limits {
             alpha: activation.steepest() * dataset.factor(case),
             spread: dataset.spread(),
             prior_reach: activation.steepest() * dataset.prior_reach(case),
-            gross: gross_bound(case, dataset),
+            gross: gross_bound(case, dataset, notes),
             // No rounding moves a single product by half.
             any_miss: has_at_most(1) || case.compute.is_integer(),
             // A transform's intermediate values can overflow on many products, but not on few.

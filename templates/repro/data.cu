@@ -11,8 +11,8 @@ struct Series {
     Tolerance tolerance;
     // For a round, and on thin data for its quarters, their quarters and so on.
     std::vector<Limits> limits;
-    // The largest error on real data, in a plain engine and in one that transforms.
-    double bound, transform_bound;
+    // The largest error on real data, in a plain engine and in one that rounds more.
+    double bound, wider_bound;
 
     bool is_real() const { return patterns[0].kind == Pattern::REAL; }
 
@@ -39,7 +39,7 @@ Series {{ series.function() }}() {
     s.name = "integers that use all bits, or saturate";
 {%- when Data::Real { .. } %}
     s.name = "real numbers";
-    s.bound = {{ series.bounds[0]|number }}, s.transform_bound = {{ series.bounds[1]|number }};
+    s.bound = {{ series.bounds[0]|number }}, s.wider_bound = {{ series.bounds[1]|number }};
 {%- endmatch %}
 {%- if series.side == Side::Negated %}
     s.name += ", negated to show what the activation hid";

@@ -203,7 +203,7 @@ struct Plan {
     Descriptor plan;
     size_t workspace_size = 0;
     bool deterministic;
-    bool transforms;  // FFT or Winograd
+    bool rounds_more;  // FFT, Winograd, or sums in TF32
 
     explicit Plan(cudnnHandle_t handle) : handle(handle) {
         Descriptor graph = describe_graph(handle);
@@ -216,8 +216,9 @@ struct Plan {
         SET(engine, ENGINE_GLOBAL_INDEX, INT64, 1, &ENGINE);
         PLANNING(cudnnBackendFinalize(engine));
         deterministic = !NUMERICAL(NONDETERMINISTIC);
-        transforms = NUMERICAL(FFT) || NUMERICAL(WINOGRAD) || NUMERICAL(WINOGRAD_TILE_4x4) ||
-                     NUMERICAL(WINOGRAD_TILE_6x6) || NUMERICAL(WINOGRAD_TILE_13x13);
+        rounds_more = NUMERICAL(FFT) || NUMERICAL(WINOGRAD) || NUMERICAL(WINOGRAD_TILE_4x4) ||
+                      NUMERICAL(WINOGRAD_TILE_6x6) || NUMERICAL(WINOGRAD_TILE_13x13) ||
+                      (NUMERICAL(DOWN_CONVERT_INPUTS) && NUMERICAL(REDUCED_PRECISION_REDUCTION));
 {%- if graph.only_fma %}
         if (NUMERICAL(TENSOR_CORE) || NUMERICAL(DOWN_CONVERT_INPUTS))
             finish(DECLINED, "the engine uses tensor cores or narrows its inputs");

@@ -256,7 +256,7 @@ struct Bench {
         }
         if (series.is_real()) {
             const double error = error_of(limits, counts);
-            const double bound = plan.transforms ? series.transform_bound : series.bound;
+            const double bound = plan.rounds_more ? series.wider_bound : series.bound;
             std::printf("the largest error is %.3g units, the bound %.3g\n", error, bound);
             if (error > bound) finish(FAULT, "loss of precision, most of all at" + found.worst);
         }

@@ -15,7 +15,7 @@ struct Plan {
 {%- endif %}
     size_t workspace_size = 0;
     bool deterministic = {{ legacy.deterministic }};
-    bool transforms = {{ legacy.transforms }};  // FFT or Winograd
+    bool rounds_more = {{ legacy.transforms }};  // FFT or Winograd
 
     explicit Plan(cudnnHandle_t handle) : handle(handle) {
 {%- for tensor in conv.tensors %}

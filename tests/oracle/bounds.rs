@@ -2,7 +2,7 @@
 
 use convspec::{
     conv::Real,
-    oracle::{Data, Dataset, Limits, NarrowingTest, Note, RealBound, Tally},
+    oracle::{Data, Dataset, Limits, NarrowingTest, Note, RealBound, SUMS_IN_TF32, Tally},
 };
 
 use crate::{assert_near, case};
@@ -35,6 +35,9 @@ fn a_bound_is_the_sum_of_the_rows_that_apply() {
         (POINT, "math=fma", &[], (72.0 + 64.0) * F32),
         (POINT, "math=fma values=0..1", &[], (72.0 + 64.0) * F32 + (256.0 * F32).powi(2)),
         (POINT, "", &[], point + 12.0 * F16),
+        (POINT, "", &SUMS_IN_TF32, point + 12.0 * F16 + sum(F16, 2.0)),
+        (POINT, "", &SUMS_IN_TF32[1..], point + 12.0 * F16),
+        (POINT, "math=fma", &SUMS_IN_TF32, (72.0 + 64.0) * F32),
         (POINT, "type=f16", &[], point + sum(F16, 2.0)),
         (POINT, "type=f16", fft, point + sum(F16, 2.0) + 64.0 * F16),
         (POINT, "type=f16 compute=f16 math=fma", &[], 72.0 * F16),
@@ -44,11 +47,24 @@ fn a_bound_is_the_sum_of_the_rows_that_apply() {
         (THREE, "", &[], three + (12.0 + 48.0) * F16),
         (THREE, "type=f16", &[], three + (20.0 + 48.0) * F16),
         (THREE, "type=bf16", &[], three + (20.0 + 16.0) * BF16),
-        (FIVE, "math=fma", winograd, (48.0 + 256.0 + 10_000.0 * 10.0) * F32),
+        (FIVE, "math=fma", winograd, (48.0 + 256.0 + 10_000.0 * 10.0 + 200_000.0) * F32),
         ("input=4x2x16 filter=2x2x1", "dir=wgrad type=f16", &[], 56.0 * F32 + sum(F16, 4.0)),
     ] {
         println!("{shape} {settings} {notes:?}");
         assert_near(bound(&format!("{shape} {settings}"), notes, None).value, expected);
+    }
+}
+
+/// The errors are those of cuDNN 9.19 on an H200, which was exact on integers.
+#[test]
+fn rounding_that_was_seen_in_right_engines_is_within_the_bound() {
+    for (line, notes, error) in [
+        ("input=6x2x33x33 filter=2x2x5x5 pad=4 math=fma", &[Note::Winograd][..], 5.11e-3),
+        ("dir=wgrad input=24641x1x1 filter=3x1x1", &SUMS_IN_TF32, 6.44e-3),
+        ("dir=wgrad input=65536x48x1 filter=36x16x1 groups=3", &SUMS_IN_TF32, 9.93e-3),
+    ] {
+        assert!(bound(line, notes, None).value > 3.0 * error, "{line}");
+        assert!(bound(line, &[], None).value < error, "{line}");
     }
 }
 
@@ -65,7 +81,7 @@ fn a_bound_above_a_quarter_fails_nothing_unless_the_spec_gives_it() {
 fn errors_are_in_units_of_the_results_scale() {
     // Uniform in -1..1, 144 squared products sum to 144 / 9. So the unit is 2 * hypot(4, 3) + 0.5.
     let case = case(&format!("{THREE} alpha=-2 beta=0.5"));
-    let limits = Limits::new(&case, &Dataset::new(&case, Data::REAL));
+    let limits = Limits::new(&case, &Dataset::new(&case, Data::REAL), &[]);
     let tally = Tally { largest_error: 21.0, largest_reference: 3.0, ..Tally::default() };
     assert_near(limits.error(&tally), 2.0);
     assert_near(limits.allowance(&tally, 0.1), 1.05);

@@ -134,7 +134,7 @@ fn the_activations_have_their_known_values() {
 fn smooth_functions_are_seen_where_they_are_steep_and_where_exp_overflows() {
     let case = case(&format!("{SHAPE} type=f16 activation=tanh"));
     let sides = Dataset::sides(&case, Data::Dense { draw: 0 });
-    let spreads: Vec<_> = sides.map(|dataset| Limits::new(&case, &dataset).spread).collect();
+    let spreads: Vec<_> = sides.map(|dataset| Limits::new(&case, &dataset, &[]).spread).collect();
     // 72 products of ones and twos have a spread of 21.2.
     let unscaled = 72f64.sqrt() * 2.5;
     assert_eq!(spreads.len(), 3);

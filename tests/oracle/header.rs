@@ -101,7 +101,7 @@ fn the_header_measures_and_judges_to_the_same_bits() {
     let mut seen = BTreeSet::new();
     for (case, dataset) in datasets() {
         let (mut tolerance, limits) =
-            (Tolerance::new(&case, &dataset), Limits::new(&case, &dataset));
+            (Tolerance::new(&case, &dataset), Limits::new(&case, &dataset, &[]));
         if dataset.data.is_real() && case.seed % 2 == 0 {
             tolerance.allowance = 0.6;
         }

@@ -3,7 +3,7 @@
 use convspec::oracle::{
     Data, Dataset,
     ExactVerdict::{self, Coarse, Right, Unsure, Wrong},
-    Limits, Part, Tally, Tolerance,
+    Limits, Part, SUMS_IN_TF32, Tally, Tolerance,
 };
 
 use crate::case;
@@ -26,7 +26,7 @@ fn among(count: usize, settings: &str, data: Data, reference: f64, actual: f64) 
         let (_, miss) = tolerance.measure(reference, 0.0, actual, &mut tally);
         tally.misses += u64::from(miss);
     }
-    Limits::new(&case, &dataset).verdict(&tally)
+    Limits::new(&case, &dataset, &[]).verdict(&tally)
 }
 
 fn verdict(settings: &str, data: Data, reference: f64, actual: f64) -> ExactVerdict {
@@ -81,4 +81,14 @@ fn a_nan_is_wrong_with_64_products_or_fewer() {
         let verdicts = [DENSE, thin(1), thin(4)].map(|data| verdict("", data, 1.0, actual));
         assert_eq!(verdicts, [Unsure, Unsure, Wrong]);
     }
+}
+
+#[test]
+fn a_whole_miss_past_2048_is_left_to_thin_data_only_where_the_sums_are_in_tf32() {
+    let case = case("dir=wgrad input=65536x16x1 filter=16x16x1");
+    let dataset = Dataset::new(&case, DENSE);
+    let tally = Tally { compared: 256, misses: 1, largest_error: 1.0, ..Tally::default() };
+    let verdicts = [&SUMS_IN_TF32[..], &SUMS_IN_TF32[..1], &SUMS_IN_TF32[1..]]
+        .map(|notes| Limits::new(&case, &dataset, notes).verdict(&tally));
+    assert_eq!(verdicts, [Unsure, Wrong, Wrong]);
 }

@@ -177,8 +177,8 @@ fn show_side(
     }
     let numbers: Vec<_> = (0..engines.len()).filter(|&n| !engines[n].is_out()).collect();
     let results = run_guarded(executor, &mut standing(engines), &dataset)?;
-    let limits = Limits::new(executor.cx.case, &dataset);
     for (number, tallies) in numbers.into_iter().zip(results) {
+        let limits = Limits::new(executor.cx.case, &dataset, &engines[number].check.notes);
         let judged = tallies.iter().map(|tally| (limits.verdict(tally), tally));
         let Some((verdict, tally)) = judged.max_by_key(|pair| pair.0) else { continue };
         showings[number] = Showing { verdict, sharp: tally.sharp > 0 };

@@ -52,7 +52,6 @@ fn measure(
     if !dataset.fits(case) {
         return Ok(());
     }
-    let limits = Limits::new(case, &dataset);
     let mut engines = standing(engines);
     let results = run_guarded(executor, &mut engines, &dataset)?;
     for (engine, tallies) in engines.into_iter().zip(results) {
@@ -65,6 +64,7 @@ fn measure(
         else {
             continue;
         };
+        let limits = Limits::new(case, &dataset, &engine.check.notes);
         let error = limits.error(tally);
         let RealBound { value: bound, conclusive } =
             RealBound::new(case, &dataset, &engine.check.notes, tolerance);

@@ -4,7 +4,8 @@ use std::iter::successors;
 
 use super::{ReproError, Subject, calls::known_notes};
 use crate::oracle::{
-    Data, Dataset, Limits, NarrowingTest, Note, Part, Pattern, RealBound, Side, Status, Tolerance,
+    Data, Dataset, Limits, NarrowingTest, Note, Part, Pattern, RealBound, SUMS_IN_TF32, Side,
+    Status, Tolerance,
 };
 
 /// Rounds of one kind of data, which differ only in their keys and in where a walk starts.
@@ -19,7 +20,7 @@ pub(super) struct DataSeries {
     pub tolerance: Tolerance,
     /// For a round, and on thin data for its quarters, their quarters and so on.
     pub limits: Vec<Limits>,
-    /// On real data: for an engine that does not transform, and for one that does.
+    /// On real data: for a plain engine, and for one whose notes say that it rounds more.
     pub bounds: [f64; 2],
 }
 
@@ -63,8 +64,11 @@ impl DataSeries {
         let (case, tolerance) = (&subject.case, subject.settings.tolerance);
         let dataset = |data| Dataset::sides(case, data).nth(side);
         let first = dataset(*sets.first()?).filter(|first| first.fits(case))?;
+        let limits = |set: &Dataset| {
+            Limits::new(case, set, &known_notes(subject).unwrap_or(SUMS_IN_TF32.into()))
+        };
         let quarter = |whole: &Dataset| match whole.data {
-            Data::Thin { round, part } if !Limits::new(case, whole).any_miss => {
+            Data::Thin { round, part } if !limits(whole).any_miss => {
                 dataset(Data::Thin { round, part: part.split()[0] })
             }
             _ => None,
@@ -80,10 +84,16 @@ impl DataSeries {
             side: first.fused.map_or(Side::Drawn, |fused| fused.side),
             rounds: sets.iter().filter_map(|&data| dataset(data)).map(patterns).collect(),
             tolerance: Tolerance::new(case, &first),
-            limits: successors(Some(first), quarter).map(|set| Limits::new(case, &set)).collect(),
+            limits: successors(Some(first), quarter).map(|set| limits(&set)).collect(),
             bounds: match known_notes(subject) {
                 Some(notes) => [bound(&notes); 2],
-                None => [bound(&[]), bound(&[Note::Fft]).max(bound(&[Note::Winograd]))],
+                None => [
+                    bound(&[]),
+                    [&[Note::Fft][..], &[Note::Winograd], &SUMS_IN_TF32]
+                        .map(bound)
+                        .into_iter()
+                        .fold(0.0, f64::max),
+                ],
             },
         })
     }
