@@ -22,15 +22,16 @@ type Candidate<'p> = (Option<Launch>, &'p mut Planned);
 pub(in crate::checker) struct Covered(FxHashMap<Launch, Algo>);
 
 impl Covered {
-    /// Takes out those that are to run all rounds now: first choices, and one for each launch that
-    /// is not covered. Those that stay are told who has covered theirs.
+    /// Takes out those that are to run all rounds now: first choices, those with a miss to explain,
+    /// and one for each launch that is not covered. Those that stay are told who has covered theirs.
     pub(super) fn take_leaders<'p>(&self, left: &mut Vec<Candidate<'p>>) -> Vec<Candidate<'p>> {
         left.sort_by_key(|(_, engine)| (!engine.leads, engine.check.reach, engine.check.rank));
         let mut taken = FxHashSet::default();
         let leads = |(launch, engine): &mut Candidate<'_>| {
             let leader = launch.as_ref().and_then(|launch| self.0.get(launch));
             let is_new = leader.is_none() && launch.clone().is_none_or(|it| taken.insert(it));
-            engine.leads |= is_new || engine.check.reach == Some(Reach::Default);
+            engine.leads |=
+                is_new || engine.is_unsure() || engine.check.reach == Some(Reach::Default);
             engine.check.covered_by = leader.filter(|_| !engine.leads).cloned();
             engine.leads
         };
@@ -39,7 +40,8 @@ impl Covered {
 
     /// Takes note of one that has run all rounds.
     pub(super) fn note(&mut self, launch: Option<Launch>, leader: &Planned) {
-        if let Some(launch) = launch.filter(|_| !leader.is_out() && leader.check.exact.is_some()) {
+        let passed_all = leader.check.exact.is_some() && leader.check.most_sets.is_none();
+        if let Some(launch) = launch.filter(|_| passed_all && !leader.is_out()) {
             self.0.entry(launch).or_insert_with(|| leader.check.algo.clone());
         }
     }
@@ -54,7 +56,7 @@ mod tests {
             library::{Plan, Refusal},
             memory::Buffers,
         },
-        oracle::{Note, Status},
+        oracle::{ExactVerdict, Note, Status},
         outcome::{Check, Exactness},
     };
 
@@ -111,5 +113,24 @@ mod tests {
         let by =
             left.iter().map(|(_, engine)| engine.check.covered_by.clone().unwrap().to_string());
         assert_eq!(Vec::from_iter(by), ["engine(1,k2=1)", "engine(1,k2=4)"]);
+    }
+
+    #[test]
+    fn a_miss_on_dense_data_gets_all_rounds_and_a_leader_that_was_cut_short_covers_nothing() {
+        let setting = |knob| {
+            let check = Check::new(format!("engine(1,k2={knob})").parse().unwrap(), Status::Pass);
+            let exact = Some(Exactness { thin_rounds: 9, covered: 1.0 });
+            Planned::new(Check { exact, ..check }, Box::new(Idle))
+        };
+        let launch = |engine: &Planned| Launch::new(&engine.check.algo, vec!["a".to_owned()]);
+        let leads = |most_sets, dense| {
+            let (mut covered, mut first, mut second) = (Covered::default(), setting(1), setting(2));
+            (first.check.most_sets, second.dense) = (most_sets, dense);
+            covered.note(launch(&first), &first);
+            !covered.take_leaders(&mut vec![(launch(&second), &mut second)]).is_empty()
+        };
+        assert!(!leads(None, ExactVerdict::Coarse));
+        assert!(leads(None, ExactVerdict::Unsure));
+        assert!(leads(Some(1), ExactVerdict::Coarse));
     }
 }

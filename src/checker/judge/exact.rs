@@ -49,7 +49,7 @@ fn dense(
     // A small alpha can round the whole convolution away in an integer result.
     let needs_sharp = executor.cx.case.is_fused() && executor.cx.case.result_type().is_integer();
     let mut engines = standing(engines);
-    engines.retain(|engine| engine.dense != ExactVerdict::Unsure);
+    engines.retain(|engine| !engine.is_unsure());
     let showings = show(executor, &mut engines, data)?;
     for (engine, Showing { verdict, sharp }) in engines.into_iter().zip(showings) {
         // Wide data is meant to saturate, and hides nothing that the other sets need.

@@ -14,7 +14,7 @@ const SECONDS: f64 = 1.0;
 const LONG_AXIS: u64 = 4096;
 
 /// Shows each set to the engines that are not out. With a long axis they get the first alone, so
-/// that how many they afford depends on no neighbour.
+/// that how many they afford depends on no neighbour. One with a miss to explain gets them all.
 pub(super) fn run(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],
@@ -26,7 +26,7 @@ pub(super) fn run(
     for (before, &data) in (0..).zip(sets) {
         let mut due = Vec::new();
         for engine in engines.iter_mut().filter(|engine| !engine.is_out()) {
-            match engine.affords.filter(|&sets| sets <= before) {
+            match engine.affords.filter(|&sets| sets <= before && !engine.is_unsure()) {
                 None => due.push(&mut **engine),
                 too_few => engine.check.most_sets = too_few,
             }

@@ -62,6 +62,11 @@ impl Planned {
         self.has_failed() || self.check.cause.is_some()
     }
 
+    /// Whether dense data showed a miss, which only thin data can put down to rounding.
+    pub fn is_unsure(&self) -> bool {
+        self.dense == ExactVerdict::Unsure
+    }
+
     pub fn fail(&mut self, status: Status, reason: impl Into<String>) {
         (self.check.status, self.check.reason) = (status, Some(reason.into()));
     }
