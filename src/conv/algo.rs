@@ -138,6 +138,10 @@ impl Algo {
         }
     }
 
+    pub(crate) fn has_knobs(&self) -> bool {
+        matches!(self, Self::Engine { knobs, .. } if !knobs.is_empty())
+    }
+
     /// The same engine without its knobs.
     pub fn family(&self) -> Self {
         match *self {

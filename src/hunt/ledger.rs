@@ -114,7 +114,7 @@ fn lies_within(inner: &Found, outer: &Found, drawn: &[Case]) -> bool {
 
 /// Whether an engine fails alike in both, and only with the same setting of its knobs.
 fn need_one_knob(one: &Found, other: &Found) -> bool {
-    one.engines.intersection(&other.engines).any(|(_, algo)| *algo != algo.family())
+    one.engines.intersection(&other.engines).any(|(_, algo)| algo.has_knobs())
         && one.symptoms.iter().any(|own| other.symptoms.iter().any(|its| own.is_akin(*its)))
 }
 

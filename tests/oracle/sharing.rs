@@ -2,7 +2,10 @@
 
 use std::{
     cell::{Cell, RefCell},
-    sync::mpsc,
+    sync::{
+        atomic::{AtomicBool, Ordering::SeqCst},
+        mpsc,
+    },
     thread,
     time::Duration,
 };
@@ -44,6 +47,39 @@ fn a_slow_engine_gets_one_set_of_data_on_a_long_axis_and_its_record_says_so() {
     // A slice of eight elements is drawn twice.
     assert_eq!(sets("input=8x1x4096 filter=1x1x1"), [(1, Some(1)), (2, None)]);
     assert_eq!(sets("input=8x1x4095 filter=1x1x1"), [(2, None), (2, None)]);
+}
+
+#[test]
+fn a_first_failure_is_confirmed_only_once_a_busy_neighbour_has_given_way() {
+    let shared = (&device(Bytes::mib(64), Some(Fault::OffByOne)), &Peers::new(2));
+    let line = "input=2x4x6x6 filter=4x4x3x3 algo=direct";
+    let ((is_busy, busy), (is_asking, asking)) = (mpsc::channel(), mpsc::channel());
+    let holds = &AtomicBool::new(true);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            run(shared, line, &|progress| {
+                if is_running(progress) && holds.load(SeqCst) {
+                    is_busy.send(()).unwrap();
+                    asking.recv_timeout(PATIENCE).unwrap();
+                    // Time for a confirmation that does not wait to give itself away.
+                    thread::sleep(Duration::from_millis(200));
+                    holds.store(false, SeqCst);
+                }
+            })
+        });
+        busy.recv().unwrap();
+        let beside = RefCell::new(Vec::new());
+        run(shared, line, &|progress| match progress {
+            _ if is_running(progress) => beside.borrow_mut().push(holds.load(SeqCst)),
+            Progress::Entering { stage: Stage::Waiting, .. } if !beside.borrow().is_empty() => {
+                // The neighbour listens only for the first.
+                let _ = is_asking.send(());
+            }
+            _ => {}
+        });
+        // Each attempt takes three sets of data to show the fault.
+        assert_eq!(beside.take(), [[true; 3], [false; 3]].concat());
+    });
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn thin_pass(
     let (all, fewest) = (Data::thin_rounds(case), Data::fewest_thin_rounds(case));
     let mut left = Vec::new();
     for engine in engines.iter_mut().map(|engine| &mut **engine) {
-        let has_knobs = engine.check.algo != engine.check.algo.family();
+        let has_knobs = engine.check.algo.has_knobs();
         let kernels =
             if all != fewest && has_knobs { executor.kernels_of(engine)? } else { Vec::new() };
         left.push((Launch::new(&engine.check.algo, kernels), engine));

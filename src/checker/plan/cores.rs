@@ -17,9 +17,9 @@ pub(in crate::checker) struct Cores {
 }
 
 /// A thread's place among the busy ones.
-struct Turn<'a>(&'a Cores);
+struct Core<'a>(&'a Cores);
 
-impl Drop for Turn<'_> {
+impl Drop for Core<'_> {
     fn drop(&mut self) {
         self.0.busy.fetch_sub(1, Relaxed);
     }
@@ -35,7 +35,7 @@ impl Cores {
     pub fn compile(&self, work: Vec<Compilation>, announce: impl Fn()) -> f64 {
         let (sender, queue) = channel::unbounded();
         work.into_iter().for_each(|piece| drop(sender.send(piece)));
-        let help = |_turn: Turn<'_>| {
+        let help = |_core: Core<'_>| {
             let start = Instant::now();
             while self.busy.load(Relaxed) <= self.count
                 && let Ok(piece) = queue.try_recv()
@@ -48,11 +48,11 @@ impl Cores {
             let mut helpers = Vec::new();
             for piece in queue.try_iter() {
                 self.busy.fetch_add(1, Relaxed);
-                let _own = Turn(self);
-                for turn in (0..queue.len()).map_while(|_| self.free_turn()) {
+                let _own = Core(self);
+                for core in (0..queue.len()).map_while(|_| self.free_core()) {
                     // Where no thread can be started, this one does the work.
                     let helper = thread::Builder::new().stack_size(STACK_BYTES);
-                    helpers.extend(helper.spawn_scoped(scope, move || help(turn)));
+                    helpers.extend(helper.spawn_scoped(scope, move || help(core)));
                 }
                 announce();
                 piece();
@@ -61,9 +61,9 @@ impl Cores {
         })
     }
 
-    fn free_turn(&self) -> Option<Turn<'_>> {
+    fn free_core(&self) -> Option<Core<'_>> {
         let one_more = |busy| (busy < self.count).then_some(busy + 1);
-        self.busy.fetch_update(Relaxed, Relaxed, one_more).ok().map(|_| Turn(self))
+        self.busy.fetch_update(Relaxed, Relaxed, one_more).ok().map(|_| Core(self))
     }
 }
 
@@ -96,9 +96,9 @@ mod tests {
     fn a_case_compiles_on_the_cores_that_are_free_and_on_its_own_where_none_is() {
         let cores = Cores::new(4);
         assert_eq!(threads(&cores, 4), 4);
-        let mut others = vec![cores.free_turn()];
+        let mut others = vec![cores.free_core()];
         assert_eq!(threads(&cores, 3), 3);
-        others.extend((0..3).map(|_| cores.free_turn()));
+        others.extend((0..3).map(|_| cores.free_core()));
         assert!(others.iter().all(Option::is_some));
         assert_eq!(threads(&cores, 1), 1);
     }

@@ -107,7 +107,7 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
         } else if offer.ranks.is_empty()
             && !compiles(offer)
             && rarity == 1
-            && offer.algo != offer.algo.family()
+            && offer.algo.has_knobs()
         {
             picks.positions.push(position);
             picks.scouts.push(position);

@@ -34,7 +34,9 @@ impl Planner<'_> {
     /// crash must have one check to blame.
     pub fn compile<'o>(&self, offers: impl Iterator<Item = &'o mut Offer>) {
         let cx = self.cx;
-        let due = offers.filter(|offer| !cx.is_traced() && self.left_out(offer).is_none());
+        let due = offers.filter(|offer| {
+            offer.compile.is_some() && !cx.is_traced() && self.left_out(offer).is_none()
+        });
         let work = due.filter_map(|offer| offer.compile.take()).collect();
         // Each compilation has the time limit to itself, as a case can have hundreds.
         let announce = || cx.enter(Stage::Planning, &WHOLE_CASE);

@@ -49,7 +49,6 @@ pub(in crate::checker) struct Executions {
 
 pub(in crate::checker) struct Executor<'a, 'd> {
     pub cx: &'a Context<'a>,
-    access: Access,
     /// None only while it is exchanged.
     turn: Option<Turn<'a>>,
     /// Whether a failure is worth one more execution, to see some of its elements.
@@ -83,28 +82,19 @@ impl<'a, 'd> Executor<'a, 'd> {
         let frames = frames.collect();
         let workspace_area = Region { address, len: memory.end() - address };
         let (turn, takes_samples) = (Some(Turn::take(cx, access)), access == Access::Exclusive);
-        Self {
-            cx,
-            access,
-            turn,
-            takes_samples,
-            frames,
-            workspace_area,
-            references,
-            slabs: Vec::new(),
-        }
+        Self { cx, turn, takes_samples, frames, workspace_area, references, slabs: Vec::new() }
     }
 
     /// Lets a thread that wants the device alone have it. Nothing may be queued or loaded.
     pub fn give_way(&mut self) {
-        if self.access == Access::Shared {
+        if !self.is_alone() {
             self.change_turn(Access::Shared);
         }
     }
 
     /// Works while the other threads pause. They keep their memory.
     pub fn alone<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        if self.access == Access::Exclusive {
+        if self.is_alone() {
             return work(self);
         }
         self.change_turn(Access::Exclusive);
@@ -115,7 +105,11 @@ impl<'a, 'd> Executor<'a, 'd> {
 
     fn change_turn(&mut self, access: Access) {
         self.turn = None;
-        (self.access, self.turn) = (access, Some(Turn::take(self.cx, access)));
+        self.turn = Some(Turn::take(self.cx, access));
+    }
+
+    fn is_alone(&self) -> bool {
+        matches!(self.turn, Some(Turn::Exclusive { .. }))
     }
 
     pub fn result(&self) -> &Frame {

@@ -108,11 +108,7 @@ fn time(
     }
     kernels.mark(None)?;
     let queuing = start.elapsed().as_secs_f64();
-    let mut times = Vec::new();
-    for (phase, seconds) in kernels.spans()? {
-        executor.cx.spend(phase, seconds);
-        times.extend((phase == Phase::Library).then_some(seconds * 1e6));
-    }
+    let mut times = Vec::from_iter(executor.cx.spend_spans()?.iter().map(|seconds| seconds * 1e6));
     let accepted = engine.accepted(executed)?;
     let times = if accepted { times.split_off(loaded_code.into()) } else { Vec::new() };
     Ok(Runs { times, queuing })
