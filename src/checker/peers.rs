@@ -19,7 +19,7 @@ type Offence = (Operation, Algo, Status, Option<Cause>);
 /// The threads that check cases on one device.
 pub struct Peers {
     pub(super) cores: Cores,
-    /// It is fair, so a thread that wants the device alone waits only for the data in hand.
+    /// It is fair, so a thread that wants the device alone waits only for the batches in hand.
     pub(super) turns: RwLock<()>,
     failed_alone: Mutex<FxHashMap<Offence, u32>>,
 }

@@ -29,28 +29,37 @@ pub(super) fn failures(
     engines.retain(|engine| engine.has_failed() && !is_known(&engine.check));
     let is_quiet = || cx.device.arena.strays() == strays_before;
     let workspace = largest_workspace(engines.iter().map(|engine| &**engine));
-    let (proven, mut doubtful): (Vec<_>, Vec<_>) =
-        engines.into_iter().partition(|it| is_quiet() && cx.peers.is_proven(cx.case, &it.check));
-    if !proven.is_empty() {
-        memory.with(cx, workspace, Access::Shared, |executor| {
-            executor.takes_samples = true;
-            for engine in proven {
-                let first = judge_anew(executor, engine)?;
-                let again = &mut engine.check;
-                if (first.status, first.cause) != (again.status, again.cause) || !is_quiet() {
-                    *again = Check { executions: again.executions, ..first };
-                    doubtful.push(engine);
+    let is_proven = |engine: &Planned| is_quiet() && cx.peers.is_proven(cx.case, &engine.check);
+    // Every other thread stops for a turn alone, so it ends as soon as the rest are proven.
+    let mut proven = Vec::new();
+    if engines.iter().all(|engine| is_proven(engine)) {
+        proven = engines;
+    } else {
+        memory.with(cx, workspace, Access::Exclusive, |executor| {
+            for engine in engines {
+                if is_proven(engine) {
+                    proven.push(engine);
+                } else {
+                    alone(executor, engine, strays_before)?;
                 }
             }
             Ok(())
         })?;
     }
-    if doubtful.is_empty() {
+    if proven.is_empty() {
         return Ok(());
     }
-    // One turn alone serves them all, as every other thread must stop for it.
-    memory.with(cx, workspace, Access::Exclusive, |executor| {
-        doubtful.into_iter().try_for_each(|engine| alone(executor, engine, strays_before))
+    memory.with(cx, workspace, Access::Shared, |executor| {
+        executor.takes_samples = true;
+        for engine in proven {
+            let first = judge_anew(executor, engine)?;
+            let again = &mut engine.check;
+            if (first.status, first.cause) != (again.status, again.cause) || !is_quiet() {
+                *again = Check { executions: again.executions, ..first };
+                executor.alone(|executor| alone(executor, engine, strays_before))?;
+            }
+        }
+        Ok(())
     })
 }
 

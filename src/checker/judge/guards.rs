@@ -21,6 +21,9 @@ const ZONES: [(&str, &str); 5] = [
     ("byte", "after the workspace"),
 ];
 
+/// A thread that wants the device alone waits for so many engines of each other thread.
+const BATCH: usize = 32;
+
 /// Runs the engines on the data, and fails those that a guard catches. The others get their
 /// tallies, one for each repeat; these get none.
 pub(super) fn run_guarded(
@@ -28,7 +31,20 @@ pub(super) fn run_guarded(
     engines: &mut [&mut Planned],
     dataset: &Dataset,
 ) -> Result<Vec<Vec<Tally>>, DeviceError> {
-    executor.give_way();
+    let mut passed = Vec::new();
+    for batch in engines.chunks_mut(BATCH) {
+        // Whoever comes to be alone here relies on every stray write having been noted.
+        executor.give_way();
+        passed.extend(run_batch(executor, batch, dataset)?);
+    }
+    Ok(passed)
+}
+
+fn run_batch(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+    dataset: &Dataset,
+) -> Result<Vec<Vec<Tally>>, DeviceError> {
     let executions =
         executor.run(engines, dataset, Poison::NAN, executor.cx.settings.repeat.max(1))?;
     let mut passed = Vec::new();
