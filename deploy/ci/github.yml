@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 720
     steps:
       - uses: actions/checkout@v4
-      # The sample is about four hours of one H100: `convspec check --gpus N` sizes it for more.
+      # The sample is about five hours of one H100: `convspec check --gpus N` sizes it for more.
       # --max-time ends the run, with its reports, before the job's own limit kills it.
       - run: convspec run specs/nightly.conv --set "cover = sample(5000)" --out night --max-time 11h --baseline known-failures.txt
       - if: always()

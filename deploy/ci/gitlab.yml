@@ -5,7 +5,7 @@ convspec:
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
   script:
-    # The sample is about four hours of one H100: `convspec check --gpus N` sizes it for more.
+    # The sample is about five hours of one H100: `convspec check --gpus N` sizes it for more.
     # --max-time ends the run, with its reports, before the job's own limit kills it.
     # --roll-up keeps JUnit within GitLab's 100 MB and 500,000 tests for a job.
     - convspec run specs/nightly.conv --set "cover = sample(5000)" --out night --max-time 11h --baseline known-failures.txt --roll-up

@@ -1,7 +1,8 @@
 //! Estimates of what a case takes, from its settings alone.
 
 use super::{
-    Bytes, Case, Keyword, Placement, Role, RunSettings, Selector, Shape, Storage, fusion::Function,
+    Bytes, Case, Direction, Keyword, Placement, Role, RunSettings, Selector, Shape, Storage,
+    fusion::Function,
 };
 
 impl Case {
@@ -44,8 +45,7 @@ impl Case {
         if self.probe.is_some() {
             return 0.01;
         }
-        let sides = if self.fusion().activation.function == Function::None { 1.0 } else { 2.0 };
-        let executions = 2.0 * sides * f64::from(settings.repeat) * self.estimated_execution();
+        let executions = self.executions(settings) * self.estimated_execution();
         let cost = |selector| {
             let (planning, algorithms) = typical_cost(selector);
             planning + self.compiling(selector) + algorithms * executions
@@ -53,13 +53,23 @@ impl Case {
         settings.algo.iter().map(cost).sum()
     }
 
-    /// cuDNN has ready kernels for a bias with or without a residual and ReLU. For other steps it
-    /// compiles up to 15 plans, in about 1.5 s each, on a dozen threads.
-    pub(super) fn compiling(&self, selector: &Selector) -> f64 {
+    /// How often both passes execute each check, at least. An activation gets data of both signs.
+    pub(super) fn executions(&self, settings: &RunSettings) -> f64 {
+        let sides = if self.fusion().activation.function == Function::None { 1.0 } else { 2.0 };
+        2.0 * sides * f64::from(settings.repeat)
+    }
+
+    /// Of fused cases, cuDNN has them for a forward one with a bias, a residual and ReLU at most.
+    pub(super) fn has_ready_kernels(&self) -> bool {
         let fusion = self.fusion();
-        let is_ready = fusion.bias && !fusion.scale && fusion.activation.function <= Function::Relu;
+        let is_simple = !fusion.scale && fusion.activation.function <= Function::Relu;
+        self.direction == Direction::Fwd && fusion.bias && is_simple
+    }
+
+    /// Other fused cases compile up to 15 plans, on a dozen threads.
+    fn compiling(&self, selector: &Selector) -> f64 {
         match selector {
-            _ if !self.is_fused() || is_ready => 0.0,
+            _ if !self.is_fused() || self.has_ready_kernels() => 0.0,
             Selector::Legacy | Selector::Fastest => 0.0,
             Selector::Heuristic | Selector::One(_) => 0.2,
             Selector::All | Selector::Graph | Selector::Knobs | Selector::Tuned => 2.0,

@@ -2,16 +2,20 @@
 //!
 //! `docs/performance.md` holds the factors against the runs from which they come.
 
-use std::iter::Sum;
+use std::{iter::Sum, ops::Add};
 
-use super::{
-    Algo, Case, DataType, Direction, Facts, RunSettings, Selector, Version, fusion::Function,
-};
+use super::{Algo, Case, DataType, Direction, Facts, Math, RunSettings, Selector, Version};
 
 /// The threads of a GPU's worker, where the machine has the cores.
 const THREADS: f64 = 12.0;
 
-/// The seconds of both passes on an H100.
+/// From a run's start to its first case.
+const START_SECONDS: f64 = 0.9;
+
+/// What cuDNN's compiler takes for one plan.
+const COMPILING_SECONDS: f64 = 0.9;
+
+/// The seconds of both passes on a Hopper GPU.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Estimate {
     /// On a GPU.
@@ -25,61 +29,104 @@ pub(crate) struct Estimate {
 impl Estimate {
     pub fn of(case: &Case, settings: &RunSettings, skips_compiled: bool) -> Self {
         if case.probe.is_some() {
-            let device = case.estimated_seconds(settings);
-            return Self { device, host: 0.0, longest: device };
+            return Self { device: 0.002, host: 0.0, longest: 0.002 };
         }
-        let sides = if case.fusion().activation.function == Function::None { 1.0 } else { 2.0 };
-        let executions = 2.0 * sides * f64::from(settings.repeat) * case.estimated_execution();
+        let executions = case.executions(settings) * all_checks_once(case);
         let compiles = !skips_compiled && !skips_the_compiling_engine(case, settings);
         let (mut device, mut host) = (0.0, 0.0);
         for selector in &settings.algo {
-            let (algorithms, planning) = precompiled(selector);
-            device += algorithms * executions;
-            host += planning + if compiles { compiling(case, selector) } else { 0.0 };
+            let (share, planning) = precompiled(selector);
+            let plans = if compiles { compiled_plans(case, selector) } else { 0.0 };
+            device += share * executions;
+            host += planning + COMPILING_SECONDS * plans;
         }
-        // Dozens of settings compile side by side, where the cores are free.
-        let threads = if settings.algo.contains(&Selector::Knobs) { THREADS } else { 1.0 };
+        // Many plans compile side by side, on the cores that other cases leave free.
+        let is_spread = case.is_fused() || settings.algo.contains(&Selector::Knobs);
+        let threads = if is_spread { THREADS / 2.0 } else { 1.0 };
         Self { device, host, longest: device + host / threads }
     }
 
-    /// The wall time. Planning overlaps the GPUs' work, so the busier of the two decides.
+    /// That of `factor` times as many cases of the same kind.
+    pub fn times(self, factor: f64) -> Self {
+        Self { device: self.device * factor, host: self.host * factor, ..self }
+    }
+
+    /// The wall time. Planning overlaps the GPUs' work, so the busier of the two decides, and
+    /// then a last case runs by itself.
     pub fn seconds(&self, gpus: u32) -> f64 {
-        (self.device.max(self.host / THREADS) / f64::from(gpus)).max(self.longest)
+        START_SECONDS + self.device.max(self.host / THREADS) / f64::from(gpus) + self.longest
+    }
+}
+
+impl Add for Estimate {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            device: self.device + other.device,
+            host: self.host + other.host,
+            longest: self.longest.max(other.longest),
+        }
     }
 }
 
 impl Sum for Estimate {
     fn sum<I: Iterator<Item = Self>>(estimates: I) -> Self {
-        estimates.fold(Self::default(), |all, one| Self {
-            device: all.device + one.device,
-            host: all.host + one.host,
-            longest: all.longest.max(one.longest),
-        })
+        estimates.fold(Self::default(), Add::add)
     }
 }
 
-/// How many average legacy algorithms a selector's checks are worth, and its seconds of planning.
+/// A GPU's seconds for one execution of every check of `algo = all`, with filling and comparing.
+///
+/// Some engines sum each result in one thread, and some launch a kernel for each group.
+fn all_checks_once(case: &Case) -> f64 {
+    let geometry = &case.geometry;
+    1.8e-3
+        + 2.7e-12 * geometry.flops()
+        + 3e-10 * case.tensor_bytes().0 as f64
+        + 3.5e-7 * geometry.reduction_length(case.direction) as f64
+        + 1e-4 * geometry.groups as f64
+}
+
+/// A selector's time on the GPU over that of `all`, and its seconds of planning.
 fn precompiled(selector: &Selector) -> (f64, f64) {
     match selector {
-        Selector::All | Selector::Tuned => (7.5, 0.03),
-        Selector::Graph => (6.0, 0.02),
-        Selector::Knobs => (90.0, 2.0),
-        Selector::Legacy | Selector::Fastest => (1.5, 0.01),
-        Selector::Heuristic | Selector::One(_) => (1.0, 0.01),
+        Selector::All | Selector::Tuned => (1.0, 0.02),
+        Selector::Graph => (0.85, 0.02),
+        Selector::Knobs => (20.0, 0.02),
+        Selector::Legacy | Selector::Fastest => (0.15, 0.01),
+        Selector::Heuristic | Selector::One(_) => (0.1, 0.01),
     }
 }
 
-/// A selector's seconds in cuDNN's compiler, as an average over cases that compile and that do not.
-fn compiling(case: &Case, selector: &Selector) -> f64 {
+/// How many of a selector's plans go through cuDNN's compiler, on average.
+fn compiled_plans(case: &Case, selector: &Selector) -> f64 {
     let is_depthwise = case.geometry.groups > 1 && case.geometry.in_per_group() == 1;
-    let first_choice = if is_depthwise { 0.65 } else { 0.0 };
+    let (first_choices, proposed) = match case.is_fused() {
+        true if case.has_ready_kernels() => (0.0, 0.0),
+        true => (1.5, 15.0),
+        false if case.result_type() == DataType::F64 || case.math == Math::Fma => (0.0, 0.0),
+        false if is_depthwise => (1.0, 2.5),
+        false => (0.0, chance_of_a_compiling_engine(case)),
+    };
     match selector {
-        _ if case.is_fused() => case.compiling(selector),
-        _ if case.result_type() == DataType::F64 => 0.0,
         Selector::Legacy | Selector::Fastest | Selector::One(_) => 0.0,
-        Selector::Heuristic => first_choice,
-        Selector::All | Selector::Graph | Selector::Tuned => first_choice + 1.2,
-        Selector::Knobs => 25.0,
+        Selector::Heuristic => first_choices,
+        Selector::All | Selector::Graph | Selector::Tuned => proposed,
+        Selector::Knobs => 20.0 * proposed,
+    }
+}
+
+/// Such engines want channels that fill 16 bytes, and that of `dgrad` no stride.
+fn chance_of_a_compiling_engine(case: &Case) -> f64 {
+    let geometry = &case.geometry;
+    let fills = |channels: u64| (channels % 16 * case.operand_types()[0].size()).is_multiple_of(16);
+    let is_aligned = fills(geometry.in_per_group()) && fills(geometry.out_per_group());
+    let has_stride = geometry.axes().iter().any(|axis| axis.stride > 1);
+    match case.direction {
+        Direction::Dgrad if has_stride || !is_aligned => 0.0,
+        _ if is_aligned => 1.0,
+        _ => 0.5,
     }
 }
 

@@ -62,7 +62,7 @@ fn diagnostic(found: editing::Diagnostic<'_>, lines: &Lines<'_>, uri: &Uri) -> D
 }
 
 /// `12 cases, output 8x64x56x56, about 3s on one H100`.
-fn describe(Census { accuracy, cases, seconds, outputs }: Census) -> String {
+fn describe(Census { accuracy, cases, time, outputs }: Census) -> String {
     let Some([least, most]) = outputs else { return "no case found so far".to_owned() };
     let (cases, bound) = match accuracy {
         Accuracy::Exact => (counted(cases, "case"), "about"),
@@ -74,7 +74,7 @@ fn describe(Census { accuracy, cases, seconds, outputs }: Census) -> String {
         Accuracy::Exact => format!("outputs from {least} to {most}"),
         _ => format!("outputs such as {least} and {most}"),
     };
-    format!("{cases}, {output}, {bound} {} on one H100", roughly(seconds))
+    format!("{cases}, {output}, {bound} {} on one H100", roughly(time.seconds(1)))
 }
 
 fn three_digits(number: f64) -> String {

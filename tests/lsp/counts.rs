@@ -16,12 +16,22 @@ fn each_test_has_its_cases_its_output_and_its_time() {
     ));
     let expected = [
         "1 case, output 2x6x6x6, about 1s on one H100",
-        "4 cases, outputs from 2x6x3x3 to 2x6x6x6, about 1s on one H100",
+        "4 cases, outputs from 2x6x3x3 to 2x6x6x6, about 2s on one H100",
         "1 case, output 2x5x16x16, about 1s on one H100",
     ];
     assert_eq!(client.hints(&document), expected);
     let hover = client.ask_at("hover", &format!("test o¦ne {{ {SHAPES} }}"));
     assert_eq!(hover["contents"]["value"], expected[0]);
+}
+
+#[test]
+fn the_time_is_the_one_that_check_prints() {
+    let settings = format!("{SHAPES}  seed = 1..300  dir = fwd | wgrad");
+    let checked = Sandbox::new().run(&["check", "-e", &settings]).exits(0).stdout;
+    let mut client = Client::start();
+    let document = client.open_new(&format!("test t {{ {settings} }}"));
+    let (hint, time) = (&client.hints(&document)[0], checked.lines().last().unwrap());
+    assert!(hint.ends_with(time), "{hint}\n{time}");
 }
 
 #[test]

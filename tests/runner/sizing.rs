@@ -20,8 +20,9 @@ fn seconds(spec: &str, flags: &str) -> f64 {
 
 #[test]
 fn more_gpus_share_the_cases_but_not_one_case() {
-    assert_eq!(seconds("seed = 1..1000", ""), 8.0 * seconds("seed = 1..1000", "--gpus 8"));
-    assert_eq!(seconds("algo = knobs", ""), seconds("algo = knobs", "--gpus 8"));
+    let gain = |spec| seconds(spec, "") / seconds(spec, "--gpus 8");
+    assert!((7.5..=8.0).contains(&gain("seed = 1..10000")));
+    assert!((1.0..1.5).contains(&gain("algo = knobs")));
     convspec(&sandbox(1), "", "check s.conv --gpus 0").exits(2).says("--gpus");
     convspec(&sandbox(1), "", "check s.conv --gpus 8").exits(0).says(" on 8 H100s");
 }
@@ -33,6 +34,20 @@ fn compiling_counts_unless_it_is_left_out() {
     assert_eq!(seconds(r#"seed = 1..1000  skip = "slow" when algo == engine(71)"#, ""), without);
     let legacy = "seed = 1..1000  algo = legacy";
     assert_eq!(seconds(legacy, ""), seconds(legacy, "--skip-compiled"));
+}
+
+#[test]
+fn compiling_counts_only_for_cases_that_a_compiling_engine_takes() {
+    let compiles = |settings: &str| {
+        let spec = format!("seed = 1..100  {settings}");
+        seconds(&spec, "") > seconds(&spec, "--skip-compiled")
+    };
+    for settings in ["stride = 2", "dir = dgrad", "dir = wgrad", "bias = true  activation = tanh"] {
+        assert!(compiles(settings), "{settings}");
+    }
+    for settings in ["type = f64", "math = fma", "dir = dgrad  stride = 2", "bias = true"] {
+        assert!(!compiles(settings), "{settings}");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Expansion, Halt, Row, exhaust};
 use crate::{
     compiler::{errors::Mistake, link::Linker, sweep::Cover},
-    conv::{Role, Shape},
+    conv::{Role, Shape, estimate::Estimate},
 };
 
 /// With so many random cases, an estimate is within a few per cent unless most are invalid.
@@ -23,22 +23,21 @@ pub(crate) enum Accuracy {
 pub(crate) struct Census {
     pub accuracy: Accuracy,
     pub cases: f64,
-    /// The estimated time of those cases.
-    pub seconds: f64,
+    pub time: Estimate,
     /// The smallest and the largest `output` that was seen.
     pub outputs: Option<[Shape; 2]>,
 }
 
 impl Census {
     fn new(accuracy: Accuracy) -> Self {
-        Self { accuracy, cases: 0.0, seconds: 0.0, outputs: None }
+        Self { accuracy, cases: 0.0, time: Estimate::default(), outputs: None }
     }
 
     /// Adds a case that stands for `weight` cases.
     fn add(&mut self, row: &Row, weight: f64) {
         let case = &row.node.case;
         self.cases += weight;
-        self.seconds += weight * case.estimated_seconds(&row.node.settings);
+        self.time = self.time + Estimate::of(case, &row.node.settings, false).times(weight);
         let output = case.shape(if row.is_transposed { Role::Input } else { Role::Output });
         let [least, most] = self.outputs.unwrap_or([output; 2]);
         self.outputs = Some([
@@ -48,8 +47,8 @@ impl Census {
     }
 
     fn estimate(self, factor: f64) -> Self {
-        let (cases, seconds) = (self.cases * factor, self.seconds * factor);
-        Self { accuracy: Accuracy::Estimate, cases, seconds, ..self }
+        let (cases, time) = (self.cases * factor, self.time.times(factor));
+        Self { accuracy: Accuracy::Estimate, cases, time, ..self }
     }
 }
 
