@@ -88,7 +88,7 @@ stage_resnet() {
 stage_suites() {
   local edges=("$specs/field.conv" "$specs/boundaries.conv") failed=0
   excused small "$specs"/{api,classic,storage}.conv || failed=1
-  excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' || failed=1
+  excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' --memory-limit 12GiB || failed=1
   excused huge "${edges[@]}" --tag huge --memory-limit 80% || failed=1
   excused knobs "$specs/knobs.conv" --tag quick --set 'cover = sample(4)' || failed=1
   excused pairwise "$specs/pairwise.conv" --set 'cover = sample(4)' || failed=1
@@ -131,10 +131,11 @@ stage_known() {
 
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
 stage_chain() {
-  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4'
-  "$convspec" import - <<<"$line" >"$out/imported.conv" && run chain '0 1' "$out/imported.conv" || return 1
+  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' room=(--memory-limit 12GiB)
+  "$convspec" import - <<<"$line" >"$out/imported.conv" &&
+    run chain '0 1' "$out/imported.conv" "${room[@]}" || return 1
   if [[ -n $other ]]; then
-    run chain-other '0 1' "$out/imported.conv" --cudnn "$other" &&
+    run chain-other '0 1' "$out/imported.conv" "${room[@]}" --cudnn "$other" &&
       step chain-diff '0 1' "$convspec" diff "$out/chain" "$out/chain-other" || return 1
   fi
   grep -q '^FAIL ' "$out/chain.log" || { echo '  this cuDNN is right, so there is nothing to shrink'; return 0; }
@@ -151,14 +152,14 @@ stage_bench() {
     ! grep -q '"timing"' "$out/tuned/results.jsonl"
 }
 
-# The rows of docs/performance.md that need no other project's file.
+# The plain runs of docs/performance.md, a worker's restart, and ResNet-50 beside its floor.
 stage_speed() {
   local small=$root/benches/small_cases.conv tiny='input=1x1x4x4 filter=1x1x3x3'
   run first 0 -e "$tiny algo=implicit_gemm" &&
     run first-warm 0 -e "$tiny algo=implicit_gemm" &&
     CONVSPEC_PLANT='[{"fault": "abort", "algo": "gemm"}]' run restarts 1 -e "$tiny algo=legacy" &&
-    run small-cases '0 1 4' "$small" --max-time 12s &&
-    run small-precompiled '0 1 4' "$small" --max-time 4s --set 'layout = nhwc' --skip-compiled &&
+    run small-cases 0 "$small" --set 'cover = sample(80)' --known catalogue &&
+    run small-precompiled 0 "$small" --set 'cover = sample(800)' --set 'layout = nhwc' --skip-compiled &&
     step speed 0 python3 "$root/scripts/benchmark.py" "$convspec" "$out/speed" -- \
       "$specs/networks/resnet50.conv" --threads 12 && cat "$out/speed.log"
 }
