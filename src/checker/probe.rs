@@ -22,6 +22,10 @@ pub(super) fn plan(
     if planner.is_settled(&algo) || cx.task.work == Work::Floor {
         return Ok(None);
     }
+    if let Some(skipped) = planner.skip(&algo) {
+        planner.settled.push(skipped);
+        return Ok(None);
+    }
     cx.enter(Stage::Planning, &algo);
     let room = Bytes(cx.footprint.room_for_workspace(cx.device.arena.capacity()));
     let limit = cx.settings.workspace.map_or(room, |limit| limit.min(room));

@@ -22,7 +22,7 @@ pub struct Check {
     /// Which of the status's meanings it has, where there are several.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
-    /// Why, in words, for every status but a pass.
+    /// Why, in words, for every status but a pass, and for a pass beside another's stray write.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The elements that were wrong.

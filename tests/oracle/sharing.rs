@@ -122,3 +122,27 @@ fn a_wait_is_said_to_be_over_before_anything_else_happens() {
     // For memory, and for the turn alone in which a long axis is timed.
     assert_eq!(Vec::from_iter(after.map(|pair| pair[1])), [Some(Stage::Preparing); 2]);
 }
+
+/// Only an algorithm's first call may decline a case, so a second would be taken for a fault.
+#[test]
+fn a_refusal_is_not_tried_again_because_another_engine_changed_an_operand() {
+    let checks = |faults: &[(Fault, &str)]| {
+        let plant =
+            |&(fault, algo): &(Fault, &str)| Plant { algo: algo.parse().ok(), ..Plant::new(fault) };
+        let (plants, memory_limit) = (faults.iter().map(plant).collect(), Bytes::mib(64));
+        let request = DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants };
+        let shared = (&Device::open(&request).unwrap(), &Peers::new(1));
+        run(shared, "input=2x4x6x6 filter=4x4x3x3 beta=1", &|_| {})
+    };
+    let refuses = (Fault::Refuses, "im2col");
+    let (calm, disturbed) =
+        (checks(&[refuses]), checks(&[(Fault::ChangesOperand, "direct"), refuses]));
+    assert_eq!((disturbed[0].status, &disturbed[1]), (Status::OutOfBounds, &calm[1]));
+}
+
+#[test]
+fn a_probe_heeds_a_skip_that_names_an_algorithm() {
+    let line = r#"probe=descriptors input=1x1x4 filter=1x1x1 skip="no" when algo == all"#;
+    let checks = run((&device(Bytes::mib(64), None), &Peers::new(1)), line, &|_| {});
+    assert_eq!(checks[0].reason.as_deref(), Some("skipped: no"));
+}

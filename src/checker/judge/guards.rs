@@ -10,6 +10,7 @@ use crate::{
     device::{DeviceError, library::Refusal},
     oracle::{Data, Dataset, Note, Status, Tally},
     outcome::Cause,
+    plumbing::counted,
 };
 
 /// In the order of [`Tally::strays`].
@@ -145,10 +146,7 @@ fn trace_poison(
 
 fn stray_writes(tally: &Tally) -> Option<String> {
     let hit = tally.strays.iter().zip(ZONES).filter(|&(&count, _)| count > 0);
-    let places: Vec<_> = hit
-        .map(|(&count, (unit, zone))| {
-            format!("{count} {unit}{} {zone}", if count == 1 { "" } else { "s" })
-        })
-        .collect();
+    let places: Vec<_> =
+        hit.map(|(&count, (unit, zone))| format!("{} {zone}", counted(count, unit))).collect();
     (!places.is_empty()).then(|| format!("it wrote {}", places.join(" and ")))
 }

@@ -110,7 +110,7 @@ impl Planner<'_> {
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a
     /// condition that is the same for all its checks.
-    fn skip(&self, algo: &Algo) -> Option<Check> {
+    pub fn skip(&self, algo: &Algo) -> Option<Check> {
         if let Some(avoided) = self.avoided(algo) {
             return Some(avoided);
         }

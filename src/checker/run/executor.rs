@@ -184,8 +184,17 @@ impl<'a, 'd> Executor<'a, 'd> {
         }
 
         if changed && engines.len() > 1 {
-            let singly = engines.chunks_mut(1).map(|one| self.run(one, dataset, poison, repeat));
-            return Ok(singly.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
+            // A refusal or a guard that was hit stands, and might not come a second time.
+            let strayed = |tally: &Tally| tally.strays.iter().any(|&count| count > 0);
+            for (one, ran) in engines.chunks_mut(1).zip(&mut executions) {
+                if !ran.tallies.is_empty() && !ran.tallies.iter().any(strayed) {
+                    *ran = self.run(one, dataset, poison, repeat)?.remove(0);
+                }
+            }
+            if !executions.iter().any(|ran| ran.changed_operands) {
+                self.cx.device.arena.note_stray();
+            }
+            return Ok(executions);
         }
         executions[0].changed_operands = changed;
         Ok(executions)

@@ -1,13 +1,14 @@
 //! Timing engines, alone on the device.
 
+mod agreement;
 mod measure;
 mod search;
 
 pub(super) use search::choose_fastest;
 
 use self::{
+    agreement::compare_with_search,
     measure::{load_for_timing, measure_once, measure_time},
-    search::compare_with_search,
 };
 use super::{
     context::Context,
