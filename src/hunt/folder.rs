@@ -131,7 +131,10 @@ impl Folder {
             )
         })?;
         gone.iter().try_for_each(|name| {
-            writing(&self.path, &format!("faults/{name}"), |path| fs::remove_dir_all(path))
+            writing(&self.path, &format!("faults/{name}"), |path| match path.exists() {
+                true => fs::remove_dir_all(path),
+                false => Ok(()),
+            })
         })
     }
 

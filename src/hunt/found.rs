@@ -1,13 +1,13 @@
 //! A fault as a hunt knows it, and its text.
 
-use std::{collections::BTreeSet, fmt::Write};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 use super::condition::Clause;
 use crate::{
     conv::{Algo, Case, Direction, Keyword, Operation, RunSettings},
-    known::Framework,
+    known::{FaultBlock, Framework, any_of},
     oracle::Status,
     outcome::{Cause, Check, DeviceInfo, Reach},
     tools::shrink::Candidate,
@@ -150,42 +150,26 @@ impl Found {
         let does: BTreeSet<_> = self.symptoms.iter().map(|symptom| symptom.in_words()).collect();
         let when =
             if self.clause.0.is_empty() { String::new() } else { format!(" when {}", self.clause) };
-        format!("{} {}{when}.", joined(directions, " or "), joined(does, " or "))
+        format!("{} {}{when}.", any_of(directions, " or "), any_of(does, " or "))
     }
 
     /// Its `fault` block, for the device on which it was found.
     pub fn text(&self, device: &DeviceInfo) -> String {
-        let mut text = format!("fault {} {{\n  summary = \"{}\"\n", self.name, self.summary());
-        let mut line = |key: &str, value: String| {
-            if !value.is_empty() {
-                // Writing to a string cannot fail.
-                let _ = writeln!(text, "  {key} = {value}");
-            }
-        };
-        for direction in Direction::ALL {
-            let own = self.engines.iter().filter(|(own, _)| own == direction);
-            line(direction.word(), joined(own.map(|(_, algo)| algo), " | "));
-        }
-        line("status", joined(BTreeSet::from_iter(self.symptoms.iter().map(|s| s.status)), " | "));
+        let statuses = BTreeSet::from_iter(self.symptoms.iter().map(|symptom| symptom.status));
         let causes: Option<BTreeSet<_>> =
             self.symptoms.iter().map(|symptom| symptom.cause).collect();
-        line("cause", joined(causes.unwrap_or_default(), " | "));
-        line(
-            "cudnn",
-            device.cudnn().map_or("none".to_owned(), |v| format!("{}.{}", v.major, v.minor)),
-        );
-        line("sm", joined(device.sm, ""));
-        line("reach", joined(self.widest.check.reach, ""));
-        line("condition", self.clause.to_string());
-        let (smallest, widest) = (self.smallest.candidate(), self.widest.candidate());
-        let _ = writeln!(text, "\n  test smallest {{ {smallest} }}");
-        if widest != smallest {
-            let _ = writeln!(text, "  test widest_reach {{ {widest} }}");
-        }
-        text + "}\n"
+        let block = FaultBlock {
+            name: &self.name,
+            summary: &self.summary(),
+            engines: &self.engines,
+            statuses: Vec::from_iter(statuses),
+            causes: Vec::from_iter(causes.unwrap_or_default()),
+            cudnn: device.cudnn(),
+            sms: Vec::from_iter(device.sm),
+            reach: self.widest.check.reach,
+            conditions: vec![self.clause.to_string()],
+            examples: [&self.smallest, &self.widest].map(|it| it.candidate().to_string()).into(),
+        };
+        block.to_string()
     }
-}
-
-fn joined(items: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
-    Vec::from_iter(items.into_iter().map(|item| item.to_string())).join(between)
 }

@@ -73,9 +73,10 @@ impl Jobs {
         }
     }
 
-    /// Forgets the waiting failures that have been explained meanwhile.
-    pub fn retain(&mut self, mut is_open: impl FnMut(&Example) -> bool) {
-        self.queues.values_mut().for_each(|queue| queue.waiting.retain(&mut is_open));
+    /// Takes out the waiting failures that have been explained meanwhile.
+    pub fn take_explained(&mut self, is_explained: impl Fn(&Example) -> bool) -> Vec<Example> {
+        let queues = self.queues.values_mut();
+        queues.flat_map(|queue| queue.waiting.extract_if(.., |it| is_explained(it))).collect()
     }
 
     /// Starts one more job if it can, and gives its failure.
@@ -141,9 +142,12 @@ impl Jobs {
         self.queues.values().any(|queue| queue.running.is_some())
     }
 
-    /// The failures that no job has begun on.
+    /// Of the failures that no job has begun on, each engine's smallest with each symptom.
     pub fn waiting(&self) -> impl Iterator<Item = &Example> {
-        self.queues.values().filter_map(|queue| queue.waiting.last())
+        self.queues.values().flat_map(|queue| {
+            let by_symptom = queue.waiting.iter().map(|it| (Symptom::of(&it.check), it));
+            BTreeMap::from_iter(by_symptom).into_values()
+        })
     }
 
     /// The ways in which engines fail in this direction that jobs are working on.

@@ -1,6 +1,7 @@
 //! The sink that keeps a pool hunting: it supplies the cases, and sends each result where it belongs.
 
 use std::{
+    mem,
     ops::ControlFlow::{self, Break, Continue},
     time::{Duration, Instant},
 };
@@ -82,6 +83,10 @@ pub(crate) struct Hunt<'a> {
     device: DeviceRecord,
     compilers: usize,
     in_flight: FxHashMap<CaseId, Flight>,
+    /// The failures so far of the drawn cases in flight.
+    unfinished: FxHashMap<CaseId, Vec<Example>>,
+    /// Whether this start has found a fault.
+    has_found: bool,
     last_id: u32,
     entries: u32,
     saved: Option<Instant>,
@@ -109,6 +114,8 @@ impl<'a> Hunt<'a> {
             device: worker.record.clone(),
             compilers: worker.lanes().div_ceil(COMPILING),
             in_flight: FxHashMap::default(),
+            unfinished: FxHashMap::default(),
+            has_found: false,
             last_id: 0,
             saved: None,
             saver,
@@ -128,7 +135,11 @@ impl<'a> Hunt<'a> {
         options: &RunOptions,
     ) -> (RunRecord, Result<(), JournalError>) {
         let ending = pool.run(&JobGraph::default(), options, &mut self);
-        // What no job has begun on is a failure all the same. An error is kept by the saver.
+        // The cases that were cut short may have failed already. An error is kept by the saver.
+        for failure in mem::take(&mut self.unfinished).into_values().flatten() {
+            let _ = self.take_failure(failure);
+        }
+        // What no job has begun on is a failure all the same.
         for failure in self.jobs.waiting().cloned().collect::<Vec<_>>() {
             let _ = self.journal(&failure);
         }
@@ -204,6 +215,7 @@ impl<'a> Hunt<'a> {
                 if let Some(found) =
                     self.ledger.found.last().filter(|_| self.ledger.found.len() > before)
                 {
+                    self.has_found = true;
                     self.drawing.widen(found);
                     (self.tell)(News::Fault {
                         name: &name,
@@ -214,10 +226,8 @@ impl<'a> Hunt<'a> {
                 leads.into_iter().try_for_each(|lead| self.take_failure(lead))?;
             }
         }
-        self.jobs.retain(|failure| {
-            self.ledger.explains(failure).map(|name| self.totals.count_failure(name)).is_none()
-        });
-        Continue(())
+        let explained = self.jobs.take_explained(|failure| self.ledger.explains(failure).is_some());
+        explained.into_iter().try_for_each(|failure| self.take_failure(failure))
     }
 
     fn publish(&mut self, name: &str, gone: &[String]) -> ControlFlow<Ending> {
@@ -305,12 +315,23 @@ impl Sink for Hunt<'_> {
         }
     }
 
+    fn checked(&mut self, case: CaseId, _: &DeviceRecord, check: Check) {
+        if let Some(Flight { node, purpose: Purpose::Drawn(_), .. }) = self.in_flight.get(&case)
+            && check.status.is_failure()
+        {
+            let kept = self.unfinished.entry(case).or_default();
+            kept.retain(|earlier| earlier.check.algo != check.algo);
+            kept.push(Example::new(&node.case, &node.settings, &check));
+        }
+    }
+
     fn finished(
         &mut self,
         Finished { case, device, outcome }: Finished<'_>,
     ) -> ControlFlow<Ending> {
         let is_quick = outcome.timings.0.get(&Phase::Library).is_none_or(|&seconds| seconds < SLOW);
         let (seconds, checks) = (outcome.seconds, self.saver.count(outcome));
+        self.unfinished.remove(&case);
         let Some(Flight { node, purpose, may_crash, hints, .. }) = self.in_flight.remove(&case)
         else {
             return Continue(());
@@ -370,7 +391,7 @@ impl Sink for Hunt<'_> {
         match (self.limits.signal)() {
             Some(signal) => Break(Ending::Signal(signal)),
             None if self.limits.started.elapsed() >= self.limits.time => Break(Ending::MaxTime),
-            None if self.limits.fail_fast && faults > 0 => Break(Ending::FailFast),
+            None if self.limits.fail_fast && self.has_found => Break(Ending::FailFast),
             None => Continue(()),
         }
     }

@@ -92,8 +92,7 @@ impl Totals {
 
     pub fn join(&mut self, gone: &str, name: &str) {
         let gone = self.record.faults.remove(gone).unwrap_or_default();
-        let counts = self.record.faults.entry(name.to_owned()).or_default();
-        (counts.failed, counts.passed) = (counts.failed + gone.failed, counts.passed + gone.passed);
+        *self.record.faults.entry(name.to_owned()).or_default() += gone;
     }
 
     /// Adds a moment to the timeline, if the last is long enough ago.

@@ -14,6 +14,7 @@ pub use error::JournalError;
 pub use hunt::{FAULTS_FILE, FaultCounts, HUNT_FILE, HuntRecord, KERNELS_FILE, Moment};
 pub use lines::Records;
 pub use reader::Journal;
+pub(crate) use reader::{PLAN, RESULTS, RUN, SELECTED};
 pub use records::{
     CaseRecord, DeviceRecord, Ending, FORMAT_VERSION, Repetition, RunRecord, Selected, Shard,
 };

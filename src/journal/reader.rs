@@ -12,10 +12,10 @@ use super::{
     CaseRecord, Entries, JournalError, Records, RunRecord, Selected, lines::parse, upgrade,
 };
 
-pub(super) const RUN: &str = "run.json";
-pub(super) const SELECTED: &str = "selected.jsonl";
-pub(super) const RESULTS: &str = "results.jsonl";
-pub(super) const PLAN: &str = "plan.json";
+pub(crate) const RUN: &str = "run.json";
+pub(crate) const SELECTED: &str = "selected.jsonl";
+pub(crate) const RESULTS: &str = "results.jsonl";
+pub(crate) const PLAN: &str = "plan.json";
 
 /// A run's folder, opened for reading.
 #[derive(Clone, Debug)]

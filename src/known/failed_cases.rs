@@ -26,7 +26,8 @@ impl FailedCases {
         if failures.exists() || results.is_none() {
             failed.cases.extend(Baseline::read(&failures)?.keys().map(|key| (key, None)));
         }
-        for record in results.into_iter().flatten() {
+        let unfinished = Journal::open(path).into_iter().flat_map(|journal| journal.run.unfinished);
+        for record in results.into_iter().flatten().chain(unfinished.map(Ok)) {
             match record {
                 Ok(CaseRecord { class, name, status, .. }) if status.is_failure() => {
                     failed

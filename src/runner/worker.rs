@@ -7,7 +7,7 @@ use std::{
     os::{fd::AsFd, unix::net::UnixStream},
     panic,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
     },
     thread,
@@ -15,6 +15,8 @@ use std::{
 
 use crossbeam::channel::{self, Receiver, Sender};
 use rustix::process::{Resource, Rlimit, Signal};
+
+use parking_lot::Mutex;
 
 use super::{
     dispatch::{Message, PULSE},
@@ -171,7 +173,7 @@ impl Service {
     }
 
     fn say(&self, message: &Message) {
-        let socket = self.socket.lock().unwrap_or_else(PoisonError::into_inner);
+        let socket = self.socket.lock();
         if protocol::send(&*socket, message).is_err() {
             self.finish(Served::Abandoned);
         }

@@ -55,3 +55,38 @@ fn the_hunts_of_two_machines_merge_into_one_list() {
     assert_eq!(faults(&sandbox, "all").len(), 2);
     assert_eq!(sandbox.read("all/faults.conv").matches("\nfault ").count(), 2);
 }
+
+#[test]
+fn a_crash_that_was_blamed_counts_although_its_case_never_ends() {
+    let planted = r#"[{"fault": "abort", "algo": "im2col"},
+        {"fault": "hang", "algo": "direct", "seconds": 600}]"#;
+    let sandbox = sandbox();
+    // Here `im2col` is the first choice, and so runs first.
+    sandbox.write("space.conv", "input = [1..6, 2, 5]  filter = 2x2x3");
+    with_enough_time(Duration::from_secs(2), |time| {
+        let _ = fs::remove_dir_all(sandbox.path("out"));
+        let time = humantime::format_duration(time).to_string();
+        let args = ["hunt", "space.conv", "--device", "cpu", "--max-time", &time, "--out", "out"];
+        sandbox.run_planted(planted, &args);
+        sandbox.read("out/results.jsonl").contains(r#""status":"crash""#).then_some(())
+    });
+    sandbox.run(&["report", "out"]).exits(1);
+}
+
+#[test]
+fn fail_fast_waits_for_a_fault_that_this_start_has_found() {
+    let sandbox = sandbox();
+    hunt(&sandbox, &[WIDE_PADDING], "out", &["--seed", "1"], (0, 1));
+    sandbox.run(&["resume", "out", "--max-time", "1s", "--fail-fast"]).exits(1);
+    assert_eq!(crate::read_json(&sandbox, "out/run.json")["ending"], "max_time");
+}
+
+#[test]
+fn a_name_that_is_not_fit_for_a_folder_is_refused() {
+    let sandbox = sandbox();
+    hunt(&sandbox, &[WIDE_PADDING], "out", &["--seed", "1"], (0, 1));
+    let renamed =
+        sandbox.read("out/faults.conv").replace("fault wrong_pad_from_4", r#"fault "../x""#);
+    sandbox.write("out/faults.conv", renamed);
+    sandbox.run(&["report", "out"]).exits(2).says("letters, digits");
+}

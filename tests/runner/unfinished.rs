@@ -45,6 +45,9 @@ fn a_failure_of_a_case_in_flight_is_reported_and_outlives_a_resume() {
     convspec(&sandbox, "", "report r").exits(1).says("1 case not run");
     convspec(&sandbox, "", "report r --out merged").exits(1);
     convspec(&sandbox, "", "report merged").exits(1);
+    // A run that was killed has no failures file.
+    std::fs::remove_file(sandbox.path("r/failures.txt")).unwrap();
+    convspec(&sandbox, "", "run s.conv --failed-in r --out again --device cpu").exits(0);
 
     // Without the plant, only a check that does not run again can still be wrong.
     convspec(&sandbox, "", "resume r").exits(1);

@@ -107,9 +107,15 @@ pub(super) fn copy_fault(from: &Path, to: &Path) -> io::Result<()> {
 fn compiled(path: &Path, text: &str) -> Result<Faults, ReportError> {
     let sources = vec![Source::new(path.to_string_lossy(), text)];
     let faults = compiler::faults(&Program { sources, ..Program::default() });
-    faults.map(Faults).map_err(|errors| {
-        ReportError::Refused(format!("the faults of a hunt cannot be read:\n{errors}"))
-    })
+    let refuse = |why| ReportError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
+    let faults = faults.map_err(|errors| refuse(errors.to_string()))?;
+    // A name becomes that of a folder, and is written bare in a merged file.
+    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if let Some(fault) = faults.iter().find(|fault| !is_plain(&fault.name)) {
+        let (name, path) = (&fault.name, path.display());
+        return Err(refuse(format!("{path}: name {name:?} with letters, digits and `_` alone")));
+    }
+    Ok(Faults(faults))
 }
 
 fn add<K: Ord, V: Default + std::ops::AddAssign>(

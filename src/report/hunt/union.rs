@@ -1,19 +1,16 @@
 //! The faults of several hunts as one file, in which each is once.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fmt::{self, Display},
     path::PathBuf,
 };
 
-use indexmap::IndexSet;
-
 use super::FAULTS_FOLDER;
 use crate::{
     compiler::{CaseNode, Fault},
-    conv::{Direction, Keyword},
     journal::Journal,
-    known::Faults,
+    known::{FaultBlock, Faults},
 };
 
 #[derive(Default)]
@@ -104,44 +101,22 @@ impl Display for Joined<'_> {
         let faults = || self.sightings.iter().map(|(fault, _)| fault);
         let devices = || self.sightings.iter().flat_map(|(_, hunt)| &hunt.run.devices);
         let widest = &self.widest().0;
-        writeln!(f, "fault {} {{\n  summary = {:?}", self.name, widest.summary)?;
-        let mut line = |key: &str, value: String| match &*value {
-            "" => Ok(()),
-            _ => writeln!(f, "  {key} = {value}"),
-        };
-        let engines = BTreeSet::from_iter(faults().flat_map(|fault| &fault.engines));
-        for direction in Direction::ALL {
-            let own = engines.iter().filter(|(own, _)| own == direction);
-            line(direction.word(), any_of(own.map(|(_, algo)| algo), " | "))?;
-        }
-        line("status", any_of(faults().flat_map(|fault| &fault.statuses), " | "))?;
-        if faults().all(|fault| !fault.causes.is_empty()) {
-            line("cause", any_of(faults().flat_map(|fault| &fault.causes), " | "))?;
-        }
-        let cudnn = devices().find_map(|device| device.info.cudnn());
-        line("cudnn", cudnn.map_or("none".to_owned(), |it| format!("{}.{}", it.major, it.minor)))?;
-        line("sm", any_of(devices().filter_map(|device| device.info.sm), " | "))?;
-        line("reach", widest.reach.to_string())?;
-        let conditions = Vec::from_iter(faults().map(|fault| fault.condition.to_string()));
-        if !conditions.contains(&String::new()) {
-            line("condition", any_of(conditions, " or "))?;
-        }
-
         let size = |node: &&CaseNode| node.case.tensor_bytes();
         let smallest = faults().filter_map(|fault| fault.examples.first()).min_by_key(size);
         let examples = smallest.into_iter().chain(widest.examples.last());
-        let examples = examples.map(|node| format!("{}{}", node.case, node.settings));
-        writeln!(f)?;
-        for (test, example) in
-            ["smallest", "widest_reach"].iter().zip(IndexSet::<_>::from_iter(examples))
-        {
-            writeln!(f, "  test {test} {{ {example} }}")?;
-        }
-        writeln!(f, "}}")
+        let has_causes = faults().all(|fault| !fault.causes.is_empty());
+        let block = FaultBlock {
+            name: &self.name,
+            summary: &widest.summary,
+            engines: &faults().flat_map(|fault| fault.engines.clone()).collect(),
+            statuses: faults().flat_map(|fault| fault.statuses.clone()).collect(),
+            causes: faults().filter(|_| has_causes).flat_map(|it| it.causes.clone()).collect(),
+            cudnn: devices().find_map(|device| device.info.cudnn()),
+            sms: devices().filter_map(|device| device.info.sm).collect(),
+            reach: Some(widest.reach),
+            conditions: faults().map(|fault| fault.condition.to_string()).collect(),
+            examples: examples.map(|node| format!("{}{}", node.case, node.settings)).collect(),
+        };
+        block.fmt(f)
     }
-}
-
-fn any_of(items: impl IntoIterator<Item = impl Display>, between: &str) -> String {
-    let distinct: IndexSet<_> = items.into_iter().map(|item| item.to_string()).collect();
-    Vec::from_iter(distinct).join(between)
 }

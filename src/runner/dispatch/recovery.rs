@@ -135,10 +135,14 @@ impl Dispatcher<'_> {
         let triage = self.break_off_triage(position);
         self.backlogs[self.groups[position]]
             .put_last(triage.into_iter().flat_map(CrashTriage::into_cases));
-        let worker = &mut self.workers[position];
-        if worker.reserved {
-            self.backlogs[0].put_first(self.risky.drain(..).flat_map(CrashTriage::into_cases));
+        while self.workers[position].reserved
+            && let Some(waiting) = self.risky.pop_back()
+        {
+            self.workers[position].triage = Some(waiting);
+            let triage = self.break_off_triage(position);
+            self.backlogs[0].put_first(triage.into_iter().flat_map(CrashTriage::into_cases));
         }
+        let worker = &mut self.workers[position];
         worker.enter(Life::Retired);
         self.actions.push_back(Action::Kill(position));
         self.actions

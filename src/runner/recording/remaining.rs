@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::{
     compiler::{CaseId, JobGraph},
-    journal::{Journal, JournalError, RunRecord},
+    journal::{self, Journal, JournalError, RunRecord},
     runner::dispatch::cost,
 };
 
@@ -49,7 +49,7 @@ impl Remaining {
         for (line, selected) in journal.selected()?.enumerate() {
             let selected = selected?;
             if case_of(selected.entry) != Some(selected.id) {
-                return Err(foreign("selected.jsonl", line));
+                return Err(foreign(journal::SELECTED, line));
             }
             entries.push(selected.entry);
         }
@@ -63,7 +63,7 @@ impl Remaining {
                         remaining.owed.get_index_of(run.on.group(&device.label, &device.info))?;
                     Some((group, remaining.entries.binary_search(&(case, record.entry)).ok()?))
                 });
-            let (group, position) = place.ok_or_else(|| foreign("results.jsonl", line))?;
+            let (group, position) = place.ok_or_else(|| foreign(journal::RESULTS, line))?;
             remaining.settle(graph, group, position);
             remaining.latest = remaining.latest.max(record.finished);
         }

@@ -76,13 +76,13 @@ impl Unfinished {
     }
 
     /// Forgets a case that has its `checks`, and puts back any failure that they no longer show.
-    pub fn finish(&mut self, key: &Key, checks: &mut [Check]) {
+    pub fn finish(&mut self, key: &Key, checks: &mut Vec<Check>) {
         let kept = self.0.remove(key).into_iter().flat_map(|kept| kept.checks);
         for failure in kept.filter(|check| check.status.is_failure()) {
-            let hides =
-                |check: &&mut Check| check.algo == failure.algo && !check.status.is_failure();
-            if let Some(check) = checks.iter_mut().find(hides) {
-                *check = failure;
+            match checks.iter_mut().find(|check| check.algo == failure.algo) {
+                Some(check) if check.status.is_failure() => {}
+                Some(check) => *check = failure,
+                None => checks.push(failure),
             }
         }
     }
