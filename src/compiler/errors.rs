@@ -149,11 +149,7 @@ pub(super) fn line_ends(text: &str) -> usize {
 
 /// `text` with its control characters spelled out, so that it is safe on a terminal.
 pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }
-    }
-    safe
+    crate::plumbing::escape(text, |_| false).into_owned()
 }
 
 #[derive(Clone, Debug)]

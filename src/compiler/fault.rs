@@ -33,8 +33,8 @@ pub struct Fault {
     pub condition: CaseCondition,
     /// The cases of its tests.
     pub examples: Vec<CaseNode>,
-    /// The block as it is written.
-    pub text: String,
+    /// Where its block starts: a file and a byte.
+    pub(super) start: (u32, u32),
 }
 
 impl Fault {
@@ -78,7 +78,8 @@ pub struct CaseCondition(Option<Arc<(String, Sweep, Predicate)>>);
 impl CaseCondition {
     /// The `sweep` holds the `let`s that the predicate names.
     pub(super) fn new(text: &str, sweep: Sweep, predicate: Predicate) -> Self {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let code = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
+        let text = code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
         Self(Some(Arc::new((text, sweep, predicate))))
     }
 

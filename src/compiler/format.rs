@@ -70,6 +70,8 @@ struct Page {
     brackets: Vec<usize>,
     /// That of the current line.
     indent: usize,
+    /// Whether the statement's values are names, in which `3X3` is not `3x3`.
+    holds_names: bool,
 }
 
 impl Page {
@@ -95,7 +97,13 @@ impl Page {
             }
             self.text += space(before, token);
         }
-        self.text += &spelling(token);
+        if token.starts_item {
+            self.holds_names = matches!(&*spelling(token), "with" | "tags");
+        }
+        match token.rule {
+            Rule::literal if self.holds_names => self.text += token.text,
+            _ => self.text += &spelling(token),
+        }
         match token.rule {
             Rule::open_block => self.blocks += 1,
             Rule::open_list | Rule::open_round => self.brackets.push(self.indent),

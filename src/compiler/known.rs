@@ -31,7 +31,7 @@ pub fn faults(program: &Program) -> Result<Vec<Fault>, Errors> {
             ]));
         };
         let cases = entries.next().unwrap_or_default().iter();
-        let fault = faults.entry((site.source, fault.text.clone())).or_insert(fault);
+        let fault = faults.entry((site.source, fault.start)).or_insert(fault);
         fault.examples.extend(cases.map(|entry| graph.cases[entry.case.0 as usize].clone()));
     }
     Ok(faults.into_values().collect())

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Source, Test,
-    errors::{Mistake, Span, line_ends, printable},
+    errors::{Mistake, Span, line_ends},
     files::used_path,
     parsed::Parsed,
     syntax::{Block, BlockKind},
@@ -75,7 +75,9 @@ pub(super) fn sites<'a>(
             let names: Vec<_> = blocks[1..].iter().map(|block| block.name.as_str()).collect();
             let name = names.join(".");
             let class = if name.is_empty() { stem.clone() } else { format!("{stem}.{name}") };
-            let test = Test { class: classes.claim(printable(&class)), path: path.clone(), line };
+            // Baselines hold classes, so no more is escaped than they have.
+            let class = crate::plumbing::escape(&class, |c| !c.is_control()).into_owned();
+            let test = Test { class: classes.claim(class), path: path.clone(), line };
             sites.push(Site { test, name, blocks, source });
         }
     }

@@ -154,10 +154,14 @@ impl Call {
         (draft.alpha, draft.beta) = (Real(self.alpha), Real(self.beta));
         let case = Case::new(draft)?;
         tensors::check_output(&case, &self.tensor(Role::Output).sizes)?;
-        match &self.steps {
-            Some(steps) => self.fused(case, steps),
-            None => Ok((case, Vec::new())),
+        let (case, mut changes) = match &self.steps {
+            Some(steps) => self.fused(case, steps)?,
+            None => (case, Vec::new()),
+        };
+        if tensors::has_negative_padding(&case.geometry) {
+            changes.push(tensors::NEGATIVE_PADDING.to_owned());
         }
+        Ok((case, changes))
     }
 
     fn geometry(&self) -> Result<Geometry, Refusal> {

@@ -104,7 +104,7 @@ fn starts_statement(line: &str) -> bool {
     let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == ';' || c == ',');
     let end = line.find(|c: char| !c.is_alphanumeric() && !"_.".contains(c));
     let (word, rest) = line.split_at(end.unwrap_or(line.len()));
-    let keywords = ["use", "let", "preset", "suite", "test", "with", "where"];
+    let keywords = ["use", "let", "preset", "suite", "test", "fault", "with", "where"];
     rest.trim_start().starts_with('=')
         || keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }

@@ -94,6 +94,11 @@ pub(crate) fn remove_if_present(path: &Path) -> io::Result<()> {
 
 /// Where a path leads, without links or `..`, or would lead once its folders are made.
 pub(crate) fn resolved(path: &Path) -> PathBuf {
+    // As many as Linux follows.
+    following(path, &mut 40)
+}
+
+fn following(path: &Path, links: &mut u32) -> PathBuf {
     let mut whole = PathBuf::new();
     for part in path::absolute(path).as_deref().unwrap_or(path).components() {
         match part {
@@ -102,8 +107,9 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
         }
         match (fs::metadata(&whole), fs::read_link(&whole)) {
             // A link to what is not there yet. A loop of links is another error.
-            (Err(error), Ok(target)) if error.kind() == io::ErrorKind::NotFound => {
-                whole = resolved(&whole.with_file_name(target));
+            (Err(error), Ok(target)) if error.kind() == io::ErrorKind::NotFound && *links > 0 => {
+                *links -= 1;
+                whole = following(&whole.with_file_name(target), links);
             }
             _ => whole = whole.canonicalize().unwrap_or(whole),
         }

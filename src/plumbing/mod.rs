@@ -5,4 +5,4 @@ mod text;
 
 pub(crate) use files::{Owner, remove_if_present, replace_json, resolved, rewrite_file};
 pub use files::{Replacement, replace_file};
-pub(crate) use text::{counted, duration, json_cause, roughly};
+pub(crate) use text::{counted, duration, escape, is_unsafe, json_cause, roughly};

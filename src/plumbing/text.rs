@@ -1,6 +1,6 @@
 //! Small conversions to and from text.
 
-use std::{fmt::Display, time::Duration};
+use std::{borrow::Cow, fmt::Display, time::Duration};
 
 /// `1 case` or `2 cases`.
 pub(crate) fn counted(count: impl Display, noun: &str) -> String {
@@ -29,4 +29,24 @@ pub(crate) fn roughly(seconds: f64) -> String {
     let whole = Duration::from_secs((seconds.round() as u64).max(1));
     let time = humantime::format_duration(whole).to_string();
     time.split(' ').take(2).collect::<Vec<_>>().join(" ")
+}
+
+/// Characters that XML forbids, that a terminal obeys, or that reorder what is around them.
+pub(crate) fn is_unsafe(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The text with those characters spelled out, unless they are to be kept.
+pub(crate) fn escape(text: &str, keep: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let plain = |c: char| !is_unsafe(c) || keep(c);
+    let printable_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if printable_ascii || text.chars().all(plain) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if plain(c) { escaped.push(c) } else { escaped.extend(c.escape_default()) }
+    }
+    escaped.into()
 }

@@ -133,7 +133,7 @@ impl Errata {
     pub fn add(&mut self, judged: &JudgedCase) {
         let case = &judged.selected.case;
         let mut passing = BTreeSet::new();
-        for check in judged.results.iter().flat_map(|result| &result.record.checks) {
+        for check in judged.checks() {
             match (check.status, engine_to_block(case, check)) {
                 (Status::Pass, Ok((_, engine))) => drop(passing.insert(engine)),
                 (status, _) if !status.is_failure() => {}

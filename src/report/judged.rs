@@ -8,7 +8,7 @@ use super::{
     text::{listed, one_line},
 };
 use crate::{
-    journal::{CaseRecord, Journal, JournalError, Repetition, RunRecord, Selected},
+    journal::{self, CaseRecord, Journal, JournalError, Repetition, RunRecord, Selected},
     known::{Finding, Judge, Judgement, Knowledge, Subject, Verdict},
     oracle::Status,
     outcome::Check,
@@ -64,6 +64,11 @@ impl<'a> JudgedCase<'a> {
             return "not run".to_owned();
         }
         format!("not run on {}", listed(self.owed.iter().map(|group| one_line(group)), 8))
+    }
+
+    /// Those of all its devices.
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.results.iter().flat_map(|result| &result.record.checks)
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&DeviceResult<'a>, &Finding<'a>)> {
@@ -167,7 +172,7 @@ impl<'a> Shard<'a> {
         for record in records.into_iter().chain(unfinished) {
             let device = self.devices.iter().find(|device| device.record.label == record.device);
             let device = *device.ok_or_else(|| JournalError::Damaged {
-                path: self.journal.folder.join("run.json"),
+                path: self.journal.folder.join(journal::RUN),
                 line: 1,
                 cause: format!("it lacks the device {} of a result", one_line(&record.device)),
             })?;

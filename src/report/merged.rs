@@ -12,7 +12,7 @@ use super::{
     runs::seed,
 };
 use crate::{
-    journal::{FAULTS_FILE, HUNT_FILE, Journal, JournalWriter, KERNELS_FILE},
+    journal::{self, FAULTS_FILE, HUNT_FILE, Journal, JournalWriter, KERNELS_FILE},
     plumbing::{replace_file, resolved},
 };
 
@@ -21,7 +21,7 @@ const SHARDS: &str = "shards";
 const MARK: &str = ".merged";
 /// Results are first, as a hunt may be adding cases and each result needs its own. `run.json` is
 /// last, as it is what makes a folder a run.
-const FILES: [&str; 3] = ["results.jsonl", "selected.jsonl", "run.json"];
+const FILES: [&str; 3] = [journal::RESULTS, journal::SELECTED, journal::RUN];
 const HUNT_FILES: [&str; 3] = [HUNT_FILE, FAULTS_FILE, KERNELS_FILE];
 
 /// Whether the folder stands for runs that were merged into it.

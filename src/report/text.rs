@@ -2,24 +2,7 @@
 
 use std::{borrow::Cow, fmt::Display};
 
-/// Characters that XML forbids, that a terminal obeys, or that reorder what is around them.
-pub(super) fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-}
-
-fn escape(text: &str, keep: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let plain = |c: char| !is_unsafe(c) || keep(c);
-    let printable_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
-    if printable_ascii || text.chars().all(plain) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        if plain(c) { escaped.push(c) } else { escaped.extend(c.escape_default()) }
-    }
-    escaped.into()
-}
+use crate::plumbing::escape;
 
 /// The text with its line ends and other control characters written as escapes.
 pub(super) fn one_line(text: &str) -> Cow<'_, str> {

@@ -11,7 +11,11 @@ import {% if pick == Pick::ModeB %}os, {% endif %}re, sys
 os.environ["TORCH_CUDNN_USE_HEURISTIC_MODE_B"] = "1"  # its first choice is the engine that failed
 {%- else %}
 {%- endmatch %}
-import torch
+try:
+    import torch
+except Exception as error:
+    print("CANNOT RUN:", error)
+    sys.exit(2)
 {% match pick %}
 {%- when Pick::Benchmark { beyond_limit } %}
 torch.backends.cudnn.benchmark = True  # the engine that failed runs only if it is the fastest

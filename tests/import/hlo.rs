@@ -72,3 +72,9 @@ fn vectors_are_channels() {
         custom_call_target=\"__cudnn$convForward\"";
     assert_eq!(cases(line), ["dir=fwd type=i8 layout=vect4 input=2x8x5 filter=12x8x1"]);
 }
+
+#[test]
+fn a_negative_padding_is_warned_of() {
+    let line = LINE.replace("2,4,7,5", "2,4,6,5").replace("size=3x1", "size=3x1 pad=0_-1x0_0");
+    assert!(warnings(&line).concat().contains("negative"), "{:?}", warnings(&line));
+}

@@ -99,3 +99,8 @@ fn edited_samples_give_an_error_or_a_spec_that_compiles() {
     });
     result.unwrap();
 }
+
+#[test]
+fn a_file_of_faults_is_a_spec() {
+    assert_eq!(import::recognise("fault oc1_wrong {\n  summary = \"CONV_FPROP\"\n}"), None);
+}

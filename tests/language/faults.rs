@@ -149,3 +149,24 @@ fn the_findings_name_each_fault_of_the_catalogue() {
         assert!(include_str!("../../docs/findings.md").contains(&name), "{name}");
     }
 }
+
+#[test]
+fn two_blocks_with_one_text_are_two_faults() {
+    let block = BLOCK.replace(">= 16", "== n");
+    let both =
+        read(&format!("suite a {{ let n = 16\n{block} }} suite b {{ let n = 17\n{block} }}"));
+    let struck = Vec::from_iter(both.unwrap().iter().map(|it| strikes(it, STRUCK, "9.19.0", 90)));
+    assert_eq!(struck, [false, true]);
+}
+
+#[test]
+fn a_comment_is_no_part_of_a_condition() {
+    let commented = fault(&BLOCK.replace(">= 16 and", ">= 16  # why\n and"));
+    assert_eq!(commented.condition.to_string(), "max(pad) >= 16 and type != f64");
+}
+
+#[test]
+fn none_is_a_cudnn_and_no_gpu() {
+    assert!(read(&BLOCK.replace("9.14..9.19", "none")).is_ok());
+    assert!(read(&BLOCK.replace("sm = 90", "sm = none")).is_err());
+}

@@ -63,3 +63,9 @@ fn a_file_that_would_lose_something_is_left_alone() {
     assert_eq!(std::fs::read(sandbox.path("latin.conv")).unwrap(), b"pad=1 # caf\xe9");
     assert_eq!(sandbox.read("sound.conv"), "pad = 1\n");
 }
+
+#[test]
+fn a_name_that_looks_like_a_shape_is_kept() {
+    let spec = "preset 3X3 { filter = 1x1x3x3 }\ntest a { with 3X3  tags = 2X  input = 1X1x4x4 }\n";
+    assert_eq!(format(spec).unwrap(), spec.replace("1X1", "1x1"));
+}

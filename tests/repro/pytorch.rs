@@ -96,3 +96,12 @@ fn a_script_passes_a_right_result_and_counts_wrong_elements() {
     run(&script, "").exits(RIGHT);
     run(&script, "others[3][:2] = 0").exits(FAULT).says("FAULT: 2 bytes of other tensors");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn without_pytorch_a_script_confirms_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("script.py", of_line(CASE).exits(0).stdout);
+    sandbox.write("torch.py", "raise ImportError('it is not there')");
+    Ran::from(&mut sandbox.shell("sh", "python3 script.py")).exits(CANNOT_RUN).says("CANNOT RUN");
+}

@@ -155,3 +155,23 @@ fn merging_loses_no_shard_and_no_run() {
     shell(&sandbox, "rm -r s0 s1").exits(0);
     exits("report all", 0).says("4 cases");
 }
+
+#[test]
+fn a_link_that_leads_to_itself_through_a_missing_folder_is_an_error() {
+    let sandbox = sandbox(1);
+    symlink("missing/../loop", sandbox.path("loop")).unwrap();
+    convspec(&sandbox, "", &format!("{RUN} --out loop")).exits(3).says("loop");
+}
+
+#[test]
+fn a_faults_name_stays_text_in_markdown() {
+    let sandbox = sandbox(1);
+    let fault = r#"fault "a` <img src=x> `b" {
+        summary = "Wrong."  fwd = direct | im2col  status = wrong  cudnn = none  reach = default
+        input = 1x1x1  filter = 1x1x1
+    }"#;
+    sandbox.write("known.conv", fault);
+    convspec(&sandbox, WRONG, &format!("{RUN} --out r --known known.conv")).exits(0);
+    let summary = sandbox.read("r/summary.md");
+    assert!(summary.contains("`a' <img src=x> 'b`"), "{summary}");
+}

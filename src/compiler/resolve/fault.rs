@@ -35,7 +35,6 @@ impl<'a> Resolver<'a> {
             .map_or(Some(vec![Reach::Direct]), |words| self.words(words, |_| true));
         let condition =
             field(Field::Condition).map_or(Some(Default::default()), |it| self.case_condition(it));
-        let whole = self.files[block.head.file as usize].text;
         Some(Fault {
             name: block.name.clone(),
             summary: summary?,
@@ -46,7 +45,7 @@ impl<'a> Resolver<'a> {
             seen: seen?,
             condition: condition?,
             examples: Vec::new(),
-            text: whole.get(block.head.start as usize..block.end as usize)?.to_owned(),
+            start: (block.head.file, block.head.start),
         })
     }
 
@@ -121,9 +120,13 @@ impl<'a> Resolver<'a> {
         }
         let gpus = block.fields.get(&Field::Sm).map(|(_, value)| ("sm", value));
         let any = |(fact, value)| {
-            let members = self.each_member(value, |this, member| match member.is_word("none") {
-                true => Some(Condition::Not(Condition::Cudnn(Comparison::AtLeast, vec![0]).into())),
-                false => this.deferred(fact, Comparison::Equal, member),
+            let members = self.each_member(value, |this, member| {
+                match fact == "cudnn" && member.is_word("none") {
+                    true => {
+                        Some(Condition::Not(Condition::Cudnn(Comparison::AtLeast, vec![0]).into()))
+                    }
+                    false => this.deferred(fact, Comparison::Equal, member),
+                }
             });
             members.map(Condition::Or)
         };

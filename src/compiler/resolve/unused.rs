@@ -10,7 +10,8 @@ use crate::compiler::{
     syntax::{Block, Form},
 };
 
-/// `files` are the sources and overrides; a used file's presets may name the `let`s of other users.
+/// The first `files` blocks are the sources and overrides.
+/// A used file's presets may name the `let`s of other users.
 pub(in crate::compiler) fn check_words(all: &[Block<'_>], files: usize) -> Vec<Mistake> {
     let blocks = all.iter().flat_map(Block::with_inner);
     let lets: BTreeSet<_> = blocks.flat_map(|block| block.lets.keys().copied()).collect();

@@ -77,7 +77,7 @@ pub(in crate::report) struct Dot {
 impl Errors {
     pub fn add(&mut self, case: &JudgedCase) {
         let data_type = case.selected.case.input.data_type;
-        for check in case.results.iter().flat_map(|result| &result.record.checks) {
+        for check in case.checks() {
             let drawable =
                 |p: &Precision| p.bound.is_normal() && p.bound > 0.0 && p.error.is_finite();
             let Some(precision) = check.precision.filter(drawable) else { continue };

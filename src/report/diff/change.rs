@@ -1,6 +1,6 @@
 //! How one case's raw results changed.
 
-use super::snapshot::{Failed, Fate, Novelty, Snapshot, checks};
+use super::snapshot::{Failed, Fate, Novelty, Snapshot};
 use crate::{
     conv::{Keyword, NamedAlgo, keywords},
     oracle::Status,
@@ -106,7 +106,7 @@ impl<'c, 'a> Pair<'c, 'a> {
         };
         Some(match self.fates.iter().max() {
             _ if was.ran() && !new.ran() => {
-                let declined = checks(self.case).find(|check| check.status == new);
+                let declined = self.case.checks().find(|check| check.status == new);
                 (Change::NewlyUnsupported, declined.map_or(new.to_string(), outcome))
             }
             _ if !was.is_complete => (Change::NotReached, new.to_string()),

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use super::{
     change::Pair,
     picks::Picker,
-    snapshot::{Failed, Fate, Novelty, OldFailure, checks},
+    snapshot::{Failed, Fate, Novelty, OldFailure},
 };
 use crate::{
     conv::{Algo, Case, Keyword, Operation, Role, keywords},
@@ -209,7 +209,7 @@ impl Sightings {
         if !pickers.is_empty() {
             self.picked.add(judged);
             let passes = |heuristic| {
-                let mut firsts = checks(judged).filter(|c| c.first_choice_of.contains(heuristic));
+                let mut firsts = judged.checks().filter(|c| c.first_choice_of.contains(heuristic));
                 firsts.next().is_some_and(|first| first.status == Status::Pass)
                     && firsts.all(|first| first.status == Status::Pass)
             };

@@ -24,7 +24,7 @@ use self::{
     folder::Folder,
     picks::Picker,
     slowdown::{Slowdown, Slowdowns},
-    snapshot::{Fate, Snapshot, checks},
+    snapshot::{Fate, Snapshot},
 };
 use super::{ReportError, Runs, Summary, errata::Errata, judged::JudgedCase, summary::Examples};
 use crate::{
@@ -143,7 +143,7 @@ impl<'a> Diff<'a> {
         self.errata.add(case);
         self.faults.add_new(pair);
 
-        let passes = checks(case).filter(|check| check.status == Status::Pass);
+        let passes = case.checks().filter(|check| check.status == Status::Pass);
         let pickers = Vec::from_iter(passes.flat_map(|it| Picker::all_of(&case.selected.case, it)));
         self.picked += u64::from(!pickers.is_empty());
         self.pickers.extend(pickers);

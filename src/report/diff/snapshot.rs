@@ -63,10 +63,6 @@ pub(super) enum Fate {
     Persists,
 }
 
-pub(super) fn checks<'c>(case: &'c JudgedCase) -> impl Iterator<Item = &'c Check> {
-    case.results.iter().flat_map(|result| &result.record.checks)
-}
-
 impl<'c, 'a> Failed<'c, 'a> {
     /// Unmet expectations are none, and no expectation excuses one.
     pub fn all_of(case: &'c JudgedCase<'a>) -> impl Iterator<Item = Self> {
@@ -109,10 +105,10 @@ impl<'a> Snapshot<'a> {
         Self {
             status: case.results.iter().map(|result| result.record.status).min(),
             is_complete: case.is_complete(),
-            named: checks(case).map(bit).fold(0, |all, bit| all | bit),
+            named: case.checks().map(bit).fold(0, |all, bit| all | bit),
             failures: Failed::all_of(case).map(kept).collect(),
             times: Times::of(case),
-            unseen: checks(case).filter(is_unseen).map(|check| check.algo.family()).collect(),
+            unseen: case.checks().filter(is_unseen).map(|check| check.algo.family()).collect(),
             setup: Some((case.selected.settings.algo[..].into(), case.run.passes)),
         }
     }

@@ -8,10 +8,10 @@ use crate::{
     known::Finding,
     oracle::{Passes, Status},
     outcome::{DEFAULT_MEMORY_LIMIT, DeviceKind, PLANT_VARIABLE},
+    plumbing::is_unsafe,
     report::{
         judged::{DeviceResult, JudgedCase},
         runs::planted,
-        text::is_unsafe,
     },
 };
 

@@ -51,7 +51,7 @@ impl Counts {
             self.verdicts[verdict as usize] += 1;
             self.case_statuses[status as usize] += 1;
         }
-        for check in case.results.iter().flat_map(|result| &result.record.checks) {
+        for check in case.checks() {
             self.check_statuses[check.status as usize] += 1;
             if check.status == Status::Pass {
                 self.inconclusive += u64::from(check.precision.is_some_and(|p| !p.conclusive));

@@ -36,7 +36,7 @@ impl FaultExamples {
         else {
             return;
         };
-        let mut checks = case.results.iter().flat_map(|result| &result.record.checks);
+        let mut checks = case.checks();
         match case.status() {
             _ if checks.any(|check| fault.shows_as(check.status, check.cause)) => {
                 fates.failing.push(gist(class.rsplit('.').next().unwrap_or(class)));

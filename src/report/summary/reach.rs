@@ -56,7 +56,7 @@ impl Reaches {
                 finding.status.is_failure() && !matches!(finding.algo, Algo::Probe(_));
             tally.add(finding.concerns(), is_an_engines);
         }
-        let checks = case.results.iter().flat_map(|result| &result.record.checks);
+        let checks = case.checks();
         let reaches = checks.filter(|check| check.status.ran()).filter_map(|check| check.reach);
         let widest = reaches.inspect(|&reach| self.ran[reach as usize] += 1).min();
         self.without_default += u64::from(widest > Some(Reach::Default));

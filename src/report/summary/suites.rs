@@ -40,7 +40,7 @@ impl Suites {
         });
         let suite = &mut self.0[position];
         suite.counts.add(case);
-        let checks = case.results.iter().flat_map(|result| &result.record.checks);
+        let checks = case.checks();
         let worst = checks.filter(|it| it.reach == Some(Reach::Default)).map(|it| it.status).min();
         suite.default_ran += u64::from(worst.is_some_and(|status| status.ran()));
         suite.default_failed += u64::from(worst.is_some_and(|status| status.is_failure()));
