@@ -2,7 +2,7 @@
 """Checks a run's JUnit against a schema, two independent parsers and the run's journal.
 
 Needs lxml and junitparser from PyPI, and junit2json from npm on the PATH.
-Reports that were written with --roll-up have other counts, and fail.
+Reports that were written with --roll-up have other counts, and fail. So does a hunt's.
 """
 
 import argparse
@@ -10,12 +10,13 @@ import json
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import junitparser
 from lxml import etree
+
+from journal import records, shards
 
 # Worst first, as a case takes the worst status of its devices.
 MARKS = {
@@ -48,16 +49,10 @@ def require(holds: bool, otherwise: str) -> None:
         raise Mismatch(otherwise)
 
 
-def records(path: Path) -> Iterator[Any]:
-    """The whole lines of a journal: a kill may have cut the last one short."""
-    with path.open("rb") as lines:
-        yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
-
-
 def journal_marks(folder: Path) -> list[tuple[str, str | None]]:
     """Each case's name and mark, in order; no mark where its raw status does not decide it."""
     cases: dict[int, tuple[str, str | None]] = {}
-    for shard in sorted(folder.glob("shards/*")) or [folder]:
+    for shard in shards(folder):
         run = json.loads((shard / "run.json").read_bytes())
         devices = run["devices"]
         owed = {
@@ -65,7 +60,7 @@ def journal_marks(folder: Path) -> list[tuple[str, str | None]]:
             "each-model": len({device["info"]["model"] for device in devices}),
             "each-device": len(devices),
         }[run["on"]]
-        excused = (folder / "baseline-used.txt").exists() or run["work"] == "floor"
+        excused = any(folder.glob("*-used.*")) or run["work"] == "floor"
         statuses: dict[int, list[str]] = {}
         for result in records(shard / "results.jsonl"):
             statuses.setdefault(result["entry"], []).append(result["status"])

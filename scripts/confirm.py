@@ -23,7 +23,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from journal import checks
+from journal import checks, shards
 
 NOT_FAILURES = ("pass", "unsupported", "no_memory")
 CONFIRMED = "confirmed"
@@ -137,7 +137,7 @@ class Attempt:
 
     def with_cudnn(self) -> str:
         """What the C++ reproducer shows, with the cuDNN of the folder."""
-        record = json.loads((self.failure.folder / "run.json").read_text())
+        record = json.loads((shards(self.failure.folder)[0] / "run.json").read_text())
         source, log = self.stem.with_suffix(".cu"), self.stem.with_suffix(".log")
         libraries = record["devices"][0]["info"].get("libraries")
         if not libraries:

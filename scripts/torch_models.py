@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Small PyTorch programs for `convspec record`. Each lists its convolutions for check_recording.py.
 
-usage: torch_models.py {resnet50,two_processes,causal,other_layers} LAYERS [--steps N]
+usage: torch_models.py {resnet50,two_processes,causal} LAYERS [--steps N]
 """
 
 import argparse
@@ -13,7 +13,6 @@ from typing import Any
 
 import torch
 from torch import nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 def train(model: nn.Module, batch: torch.Tensor, layers: Path, steps: int) -> None:
@@ -85,18 +84,8 @@ def causal(layers: Path, steps: int) -> None:
     train(model, torch.randn(8, 128, 784, device="cuda", requires_grad=True), layers, steps)
 
 
-def other_layers(layers: Path, steps: int) -> None:
-    """One convolution, beside work of cuDNN's that a spec cannot state."""
-    train(nn.Conv2d(8, 8, 3), torch.randn(2, 8, 9, 9, device="cuda"), layers, steps)
-    nn.BatchNorm2d(8).cuda()(torch.randn(2, 8, 9, 9, device="cuda")).sum().backward()
-    query = torch.randn(2, 4, 128, 64, device="cuda", dtype=torch.bfloat16)
-    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
-        nn.functional.scaled_dot_product_attention(query, query, query)
-    torch.cuda.synchronize()
-
-
 def main() -> None:
-    programs = {run.__name__: run for run in (resnet50, two_processes, causal, other_layers)}
+    programs = {run.__name__: run for run in (resnet50, two_processes, causal)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", choices=programs)
     parser.add_argument("layers", type=Path)

@@ -1,6 +1,6 @@
 //! Exit codes, and the errors that end a command.
 
-use std::{fmt::Display, io, process::ExitCode};
+use std::{fmt::Display, io, path::Path, process::ExitCode};
 
 use crate::{compiler::printable, device::DeviceError};
 
@@ -84,4 +84,9 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) ->
 pub(crate) fn say(message: impl Display) {
     // With standard error gone there is nobody left to tell.
     let _ = io::Write::write_fmt(&mut anstream::stderr(), format_args!("{message}\n"));
+}
+
+/// A path that is safe on a terminal.
+pub(crate) fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy())
 }

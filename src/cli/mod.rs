@@ -62,7 +62,7 @@ enum Command {
     Record(commands::record::Args),
     /// Find the smallest case that fails in the same way
     Shrink(commands::shrink::Args),
-    /// Write a stand-alone C++ reproducer
+    /// Write a stand-alone reproducer, in C++ or for PyTorch
     Repro(commands::repro::Args),
     /// Verify every engine, then time those that passed
     Bench(commands::bench::Args),

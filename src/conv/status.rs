@@ -36,7 +36,7 @@ impl Status {
         self < Self::Pass
     }
 
-    /// Whether the check ran at all.
+    /// Whether the check passed or failed.
     pub fn ran(self) -> bool {
         self <= Self::Pass
     }

@@ -1,7 +1,7 @@
-//! What is built on the runner.
+//! The work behind the commands that do more than run specs.
 
-pub mod bench;
 pub mod record;
 pub mod repro;
 pub mod selftest;
 pub mod shrink;
+pub mod tuning;

@@ -3,7 +3,7 @@
 use convspec::{
     oracle::Status,
     outcome::{Check, Choice, Timing, Work},
-    tools::bench::Tuning,
+    tools::tuning::Tuning,
 };
 use serde_json::json;
 

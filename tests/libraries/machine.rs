@@ -96,7 +96,7 @@ impl Machine {
 
     /// Whether a real cuDNN is installed, which would be found before any of pip's.
     pub fn has_real_cudnn(&self) -> bool {
-        let real = !self.run(&[], &[]).stderr.contains("was not found");
+        let real = self.run(&[], &[]).stdout.contains("libcudnn.so");
         if real {
             eprintln!("skipped: this machine has a cuDNN of its own");
         }

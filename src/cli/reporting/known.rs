@@ -6,8 +6,8 @@ use std::{
 };
 
 use crate::{
-    cli::exit::Stop,
-    compiler::{self, Program, Source, printable},
+    cli::exit::{Stop, shown},
+    compiler::{self, Program, Source},
     journal::{FAULTS_FILE, Journal},
     known::Faults,
     plumbing::{remove_if_present, replace_json},
@@ -108,10 +108,6 @@ fn program(path: &Path) -> Result<Program, Stop> {
     let mut program = Program { sources: vec![source], ..Program::default() };
     program.read_used();
     Ok(program)
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
 }
 
 fn unreadable(path: &Path, error: &std::io::Error) -> Stop {

@@ -1,4 +1,4 @@
-//! The options and the last step that `run`, `resume`, `bench` and `report` share.
+//! The options and the last step of the commands that write reports.
 
 mod known;
 

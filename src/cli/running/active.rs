@@ -15,7 +15,7 @@ use crate::{
     plumbing::counted,
     report::Runs,
     runner::{Pool, Recording, Remaining},
-    tools::bench::Tuning,
+    tools::tuning::Tuning,
 };
 
 pub(super) struct ActiveRun<'a> {

@@ -71,7 +71,7 @@ pub(crate) struct StartArgs {
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub max_time: Option<Duration>,
 
-    /// Stop at the first failure that neither the spec nor the baseline expects
+    /// Stop at the first failure that is not expected by the spec, the baseline or --known
     #[arg(long)]
     pub fail_fast: bool,
 

@@ -1,4 +1,4 @@
-//! The variables with which Bazel runs a test. An argument wins over its variable.
+//! The variables with which Bazel runs a test. An argument wins over its variable, but filters add up.
 
 use std::{env, fs::File, path::PathBuf};
 

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use crate::{
     cli::exit::Stop,
-    journal::{FAULTS_FILE, HUNT_FILE, JournalError, JournalWriter, KERNELS_FILE},
+    journal::{self, FAULTS_FILE, HUNT_FILE, JournalError, JournalWriter, KERNELS_FILE},
     known::FAILURES_FILE,
     outcome::Work,
     plumbing::resolved,
     report::{holds_reports, is_merged},
 };
 
-const JOURNAL: [&str; 4] = ["run.json", "selected.jsonl", "results.jsonl", "plan.json"];
+const JOURNAL: [&str; 4] = [journal::RUN, journal::SELECTED, journal::RESULTS, journal::PLAN];
 const REPORTS: [&str; 4] = ["report.html", "summary.md", "faults.json", FAILURES_FILE];
 const HUNT: [&str; 3] = [HUNT_FILE, FAULTS_FILE, KERNELS_FILE];
 const BENCH: [&str; 1] = ["bench.json"];
@@ -28,7 +28,7 @@ pub(crate) fn check_new_run(out: &Path, work: Work, baseline: Option<&Path>) -> 
         return Err(Stop::usage(format!("{out} holds a merged run: choose another folder")));
     }
     // An empty journal is what a run leaves that failed to start.
-    if !out.join("results.jsonl").exists() && !holds_reports(out) {
+    if !out.join(journal::RESULTS).exists() && !holds_reports(out) {
         refuse_any(out, JOURNAL.iter())?;
     }
     check_reports(out, work, baseline)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     cli::reporting::ReportArgs,
     compiler::{self, JobGraph, Program},
-    journal::{Journal, JournalError},
+    journal::{self, Journal, JournalError},
     outcome::Work,
     plumbing::resolved,
     runner::{self, PoolOptions, RunOptions},
@@ -63,7 +63,7 @@ impl Plan {
             Some(shard) => runner::shard(graph, all.collect(), shard) == entries,
         };
         is_whole.then_some(()).ok_or_else(|| JournalError::Damaged {
-            path: journal.folder.join("selected.jsonl"),
+            path: journal.folder.join(journal::SELECTED),
             line: entries.len() as u64 + 1,
             cause: "it does not hold all the cases of the run".to_owned(),
         })

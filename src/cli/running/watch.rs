@@ -11,7 +11,7 @@ use crate::{
     journal::Ending,
     known::{Judge, Knowledge, Subject, Verdict},
     runner::{Observer, Recorded, Remaining, RunOptions, dispatch::Worker},
-    tools::bench::Tuning,
+    tools::tuning::Tuning,
 };
 
 /// The failures that are shown as they arrive. The summary groups them all.

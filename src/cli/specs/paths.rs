@@ -7,8 +7,8 @@ use std::{
 };
 
 use crate::{
-    cli::exit::Stop,
-    compiler::{self, Source, printable},
+    cli::exit::{Stop, shown},
+    compiler::{self, Source},
     import::{self, Opened},
 };
 
@@ -79,10 +79,6 @@ fn walk(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) ->
 
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy())
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Stop {

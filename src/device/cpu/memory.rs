@@ -1,6 +1,6 @@
 //! The CPU device's arena, in which an address is an offset.
 
-use std::sync::{Mutex, PoisonError};
+use parking_lot::Mutex;
 
 use crate::device::{DeviceError, memory::Region};
 
@@ -15,7 +15,7 @@ impl Memory {
         regions: [Region; N],
         work: impl FnOnce([&mut [u8]; N]) -> T,
     ) -> Result<T, DeviceError> {
-        let mut bytes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = self.0.lock();
         let needed = regions.iter().map(|region| region.end() as usize).max().unwrap_or(0);
         if let Some(more) = needed.checked_sub(bytes.len()) {
             bytes.try_reserve_exact(more).map_err(|error| {

@@ -1,12 +1,6 @@
-//! What a run says about the registry before it starts, and about tuning while it goes.
+//! What a run says about tuning while it goes.
 
-use std::path::Path;
-
-use crate::{
-    conv::Selector,
-    outcome::{Check, Choice, Work},
-    registry::{Registry, RegistryError},
-};
+use crate::outcome::{Check, Choice, Work};
 
 /// So many new shapes in one run suggest that they will never be asked for again.
 const MANY_SHAPES: u64 = 1000;
@@ -19,22 +13,6 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// Refuses a registry that the run would use and cannot: a damaged one, or for a bench one that
-    /// cannot be written. `selectors` are those of all the run's cases.
-    pub fn check_registry<'a>(
-        registry: Option<&Path>,
-        work: Work,
-        mut selectors: impl Iterator<Item = &'a Selector>,
-    ) -> Result<(), RegistryError> {
-        let open = || Registry::shared(registry);
-        if work == Work::Bench {
-            open()?.ensure_writable()?;
-        } else if Registry::autotune() && selectors.any(|selector| *selector == Selector::Tuned) {
-            open()?;
-        }
-        Ok(())
-    }
-
     /// A count for a run that has tuned nothing yet.
     pub fn new(work: Work) -> Self {
         Self { work, shapes: 0 }
