@@ -191,7 +191,9 @@ impl<'a, 'd> Executor<'a, 'd> {
                     *ran = self.run(one, dataset, poison, repeat)?.remove(0);
                 }
             }
-            if !executions.iter().any(|ran| ran.changed_operands) {
+            // A hit guard is noted by its engine. Noted twice, it would pass for a neighbour's.
+            if !executions.iter().any(|ran| ran.changed_operands || ran.tallies.iter().any(strayed))
+            {
                 self.cx.device.arena.note_stray();
             }
             return Ok(executions);
