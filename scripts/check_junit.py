@@ -60,7 +60,8 @@ def journal_marks(folder: Path) -> list[tuple[str, str | None]]:
             "each-model": len({device["info"]["model"] for device in devices}),
             "each-device": len(devices),
         }[run["on"]]
-        excused = any(folder.glob("*-used.*")) or run["work"] == "floor"
+        copies = (folder / "baseline-used.txt", folder / "known-used.json")
+        excused = any(copy.exists() for copy in copies) or run["work"] == "floor"
         statuses: dict[int, list[str]] = {}
         for result in records(shard / "results.jsonl"):
             statuses.setdefault(result["entry"], []).append(result["status"])

@@ -64,7 +64,8 @@ struct Flight {
 }
 
 enum Purpose {
-    Drawn(Box<Drawn>),
+    /// With its failures so far.
+    Drawn(Box<Drawn>, Vec<Example>),
     Triage(Sender<Vec<Check>>),
 }
 
@@ -83,8 +84,6 @@ pub(crate) struct Hunt<'a> {
     device: DeviceRecord,
     compilers: usize,
     in_flight: FxHashMap<CaseId, Flight>,
-    /// The failures so far of the drawn cases in flight.
-    unfinished: FxHashMap<CaseId, Vec<Example>>,
     /// Whether this start has found a fault.
     has_found: bool,
     last_id: u32,
@@ -114,7 +113,6 @@ impl<'a> Hunt<'a> {
             device: worker.record.clone(),
             compilers: worker.lanes().div_ceil(COMPILING),
             in_flight: FxHashMap::default(),
-            unfinished: FxHashMap::default(),
             has_found: false,
             last_id: 0,
             saved: None,
@@ -136,8 +134,10 @@ impl<'a> Hunt<'a> {
     ) -> (RunRecord, Result<(), JournalError>) {
         let ending = pool.run(&JobGraph::default(), options, &mut self);
         // The cases that were cut short may have failed already. An error is kept by the saver.
-        for failure in mem::take(&mut self.unfinished).into_values().flatten() {
-            let _ = self.take_failure(failure);
+        for flight in mem::take(&mut self.in_flight).into_values() {
+            if let Purpose::Drawn(_, failures) = flight.purpose {
+                failures.into_iter().for_each(|failure| _ = self.take_failure(failure));
+            }
         }
         // What no job has begun on is a failure all the same.
         for failure in self.jobs.waiting().cloned().collect::<Vec<_>>() {
@@ -265,7 +265,13 @@ impl<'a> Hunt<'a> {
         let hints =
             Hints { known, avoided, exploring, skips_mode_b, skips_legacy, ..Hints::default() };
         let passes = effort.passes;
-        Some(Flight { node, purpose: Purpose::Drawn(drawn.into()), passes, hints, may_crash })
+        Some(Flight {
+            node,
+            purpose: Purpose::Drawn(drawn.into(), Vec::new()),
+            passes,
+            hints,
+            may_crash,
+        })
     }
 
     fn is_winding_down(&self) -> bool {
@@ -316,10 +322,10 @@ impl Sink for Hunt<'_> {
     }
 
     fn checked(&mut self, case: CaseId, _: &DeviceRecord, check: Check) {
-        if let Some(Flight { node, purpose: Purpose::Drawn(_), .. }) = self.in_flight.get(&case)
+        if let Some(Flight { node, purpose: Purpose::Drawn(_, kept), .. }) =
+            self.in_flight.get_mut(&case)
             && check.status.is_failure()
         {
-            let kept = self.unfinished.entry(case).or_default();
             kept.retain(|earlier| earlier.check.algo != check.algo);
             kept.push(Example::new(&node.case, &node.settings, &check));
         }
@@ -331,7 +337,6 @@ impl Sink for Hunt<'_> {
     ) -> ControlFlow<Ending> {
         let is_quick = outcome.timings.0.get(&Phase::Library).is_none_or(|&seconds| seconds < SLOW);
         let (seconds, checks) = (outcome.seconds, self.saver.count(outcome));
-        self.unfinished.remove(&case);
         let Some(Flight { node, purpose, may_crash, hints, .. }) = self.in_flight.remove(&case)
         else {
             return Continue(());
@@ -350,7 +355,7 @@ impl Sink for Hunt<'_> {
                 // One that has ended listens no more.
                 let _ = reply.send(checks);
             }
-            Purpose::Drawn(drawn) => {
+            Purpose::Drawn(drawn, _) => {
                 self.drawing.spent(seconds, hints.exploring.is_some_and(|how| how.glances));
                 let is_new =
                     self.totals.count(&self.drawing.space.test_of(&drawn).class, case, &checks);

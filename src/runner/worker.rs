@@ -14,9 +14,8 @@ use std::{
 };
 
 use crossbeam::channel::{self, Receiver, Sender};
-use rustix::process::{Resource, Rlimit, Signal};
-
 use parking_lot::Mutex;
+use rustix::process::{Resource, Rlimit, Signal};
 
 use super::{
     dispatch::{Message, PULSE},

@@ -21,6 +21,10 @@ fn seconds(spec: &str, flags: &str) -> f64 {
 #[test]
 fn more_gpus_share_the_cases_but_not_one_case() {
     let gain = |spec| seconds(spec, "") / seconds(spec, "--gpus 8");
+    let many = sized("seed = 1..10000", "");
+    let shared = many["host_seconds"].as_f64().unwrap() / 12.0;
+    let saved = many["seconds"].as_f64().unwrap() - seconds("seed = 1..10000", "--gpus 8");
+    assert!((saved - shared * 7.0 / 8.0).abs() < 1e-9, "{saved} of {shared}");
     assert!((7.5..=8.0).contains(&gain("seed = 1..10000")));
     assert!((1.0..1.5).contains(&gain("algo = knobs")));
     convspec(&sandbox(1), "", "check s.conv --gpus 0").exits(2).says("--gpus");

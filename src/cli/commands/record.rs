@@ -17,7 +17,7 @@ use signal_hook::{
 
 use crate::{
     cli::{
-        exit::{Exit, Stop, say},
+        exit::{Exit, Stop, say, shown},
         running::signals::is_ignored,
     },
     compiler::printable,
@@ -69,7 +69,7 @@ pub(crate) fn sweep(args: SweepArgs) -> Result<Exit, Stop> {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
-    let (out, name) = (resolved(&args.out), printable(&args.out.to_string_lossy()));
+    let (out, name) = (resolved(&args.out), shown(&args.out));
     if args.out.as_os_str() == "-" || args.out.metadata().is_ok_and(|it| !it.is_file()) {
         return Err(Stop::usage(format!("-o needs a plain file, which {name} is not")));
     }

@@ -7,10 +7,10 @@ use super::{
 };
 use crate::{
     cli::{
-        exit::{Exit, Stop, print, say},
+        exit::{Exit, Stop, print, say, shown},
         reporting::Reporter,
     },
-    compiler::{JobGraph, printable},
+    compiler::JobGraph,
     journal::{Ending, JournalError, JournalWriter, RunRecord},
     plumbing::counted,
     report::Runs,
@@ -36,11 +36,7 @@ impl ActiveRun<'_> {
         let options = &plan.run;
         reporter.junit_copy = plan.junit_copy;
         let folder = writer.folder().to_owned();
-        say(format!(
-            "{} to run, into {}",
-            counted(remaining.records(), "case"),
-            printable(&folder.to_string_lossy())
-        ));
+        say(format!("{} to run, into {}", counted(remaining.records(), "case"), shown(&folder)));
         let mut watch = Watch {
             args,
             started,

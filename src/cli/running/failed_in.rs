@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::{
-    cli::exit::{Exit, Stop},
+    cli::exit::{Exit, Stop, shown},
     compiler::{self, JobGraph, Program, Selection, printable},
     known::FailedCases,
     plumbing::counted,
@@ -16,7 +16,7 @@ pub(super) fn select(
     earlier: &Path,
 ) -> Result<(Vec<u32>, Vec<String>), Stop> {
     let failed = FailedCases::read(earlier).map_err(Stop::usage)?;
-    let earlier = printable(&earlier.to_string_lossy());
+    let earlier = shown(earlier);
     let mut gaps = Vec::new();
     if failed.damaged_lines > 0 {
         let lines = counted(failed.damaged_lines, "damaged line");
