@@ -5,6 +5,7 @@ mod fused;
 mod header;
 mod scenarios;
 mod sharing;
+mod strays;
 mod verdicts;
 
 use convspec::{

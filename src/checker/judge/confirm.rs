@@ -5,15 +5,12 @@ use crate::{
     checker::{
         context::Context,
         plan::{Planned, largest_workspace},
-        run::{Access, Executor, Memory},
+        run::{Access, Executor, Memory, RUNS_TO_CLEAR},
     },
     device::DeviceError,
     oracle::Status,
     outcome::{Cause, Check},
 };
-
-/// How often an engine must pass alone before a neighbour's stray write is blamed for its failure.
-const RUNS_TO_CLEAR: u32 = 20;
 
 /// Runs again those of the engines that have failed in a way that is not known.
 pub(super) fn failures(
@@ -51,15 +48,21 @@ pub(super) fn failures(
     }
     memory.with(cx, workspace, Access::Shared, |executor| {
         executor.takes_samples = true;
+        let mut doubtful = Vec::new();
         for engine in proven {
             let first = judge_anew(executor, engine)?;
             let again = &mut engine.check;
             if (first.status, first.cause) != (again.status, again.cause) || !is_quiet() {
                 *again = Check { executions: again.executions, ..first };
-                executor.alone(|executor| alone(executor, engine, strays_before))?;
+                doubtful.push(engine);
             }
         }
-        Ok(())
+        if doubtful.is_empty() {
+            return Ok(());
+        }
+        executor.alone(|executor| {
+            doubtful.into_iter().try_for_each(|engine| alone(executor, engine, strays_before))
+        })
     })
 }
 

@@ -4,7 +4,7 @@ use super::{guards::run_guarded, mismatch::describe, series};
 use crate::{
     checker::{
         plan::{Planned, standing},
-        run::{Executor, Poison},
+        run::Executor,
     },
     device::DeviceError,
     oracle::{Data, Dataset, Limits, NarrowingTest, RealBound, Status},
@@ -31,10 +31,15 @@ fn test_narrowing(
     let Some(test) = NarrowingTest::new(case, tolerance) else { return Ok(()) };
     let mut engines = standing(engines);
     engines.retain(|engine| NarrowingTest::is_for(case, &engine.check.notes));
-    let plain = executor.run(&mut engines, &test.plain, Poison::NAN, 1)?;
-    let scaled = executor.run(&mut engines, &test.scaled, Poison::NAN, 1)?;
+    let plain = run_guarded(executor, &mut engines, &test.plain)?;
+    let (mut engines, plain): (Vec<_>, Vec<_>) =
+        engines.into_iter().zip(plain).filter(|(engine, _)| !engine.is_out()).unzip();
+    let scaled = run_guarded(executor, &mut engines, &test.scaled)?;
     for ((engine, plain), scaled) in engines.into_iter().zip(plain).zip(scaled) {
-        if plain.tallies.iter().zip(&scaled.tallies).any(|(a, b)| NarrowingTest::was_lost(a, b)) {
+        if engine.is_out() {
+            // The scaled set has no exact result, so its misses say nothing.
+            engine.check.mismatch = None;
+        } else if plain.iter().zip(&scaled).any(|(a, b)| NarrowingTest::was_lost(a, b)) {
             let reason = "it takes f32 operands at f16's precision: a change below that \
                           leaves its result the same, bit for bit";
             engine.fail(Status::Imprecise, reason);

@@ -47,6 +47,15 @@ pub(in crate::checker) struct Executions {
     pub changed_operands: bool,
 }
 
+impl Executions {
+    fn has_strayed(&self) -> bool {
+        self.changed_operands || self.tallies.iter().flat_map(|tally| tally.strays).any(|n| n > 0)
+    }
+}
+
+/// How often an engine must pass alone before a neighbour's stray write is blamed for its failure.
+pub(in crate::checker) const RUNS_TO_CLEAR: u32 = 20;
+
 pub(in crate::checker) struct Executor<'a, 'd> {
     pub cx: &'a Context<'a>,
     /// None only while it is exchanged.
@@ -184,22 +193,47 @@ impl<'a, 'd> Executor<'a, 'd> {
         }
 
         if changed && engines.len() > 1 {
-            // A refusal or a guard that was hit stands, and might not come a second time.
-            let strayed = |tally: &Tally| tally.strays.iter().any(|&count| count > 0);
-            for (one, ran) in engines.chunks_mut(1).zip(&mut executions) {
-                if !ran.tallies.is_empty() && !ran.tallies.iter().any(strayed) {
-                    *ran = self.run(one, dataset, poison, repeat)?.remove(0);
+            self.trace_change(engines, &mut executions, (dataset, poison), repeat)?;
+        } else {
+            executions[0].changed_operands = changed;
+        }
+        Ok(executions)
+    }
+
+    /// Finds the engines of a batch that changed an operand, by running them one at a time.
+    fn trace_change(
+        &mut self,
+        engines: &mut [&mut Planned],
+        executions: &mut [Executions],
+        (dataset, poison): (&Dataset, Poison),
+        repeat: u32,
+    ) -> Result<(), DeviceError> {
+        // A refusal or a guard that was hit stands, and might not come a second time.
+        for (one, ran) in engines.chunks_mut(1).zip(&mut *executions) {
+            if !ran.tallies.is_empty() && !ran.has_strayed() {
+                *ran = self.run(one, dataset, poison, repeat)?.remove(0);
+            }
+        }
+        // Such a write is noted by its engine. Noted twice, it would pass for a neighbour's.
+        if executions.iter().any(Executions::has_strayed) {
+            return Ok(());
+        }
+        // It was an engine that strays now and then, or another case's: only the first shows alone.
+        self.cx.device.arena.note_stray();
+        self.alone(|this| {
+            for (one, ran) in engines.chunks_mut(1).zip(executions) {
+                if !ran.tallies.is_empty() {
+                    let again = this.run(one, dataset, poison, RUNS_TO_CLEAR)?.remove(0);
+                    if again.has_strayed() {
+                        *ran = again;
+                    } else {
+                        let reason = "an operand changed once while it ran among others";
+                        one[0].check.reason = Some(reason.into());
+                    }
                 }
             }
-            // A hit guard is noted by its engine. Noted twice, it would pass for a neighbour's.
-            if !executions.iter().any(|ran| ran.changed_operands || ran.tallies.iter().any(strayed))
-            {
-                self.cx.device.arena.note_stray();
-            }
-            return Ok(executions);
-        }
-        executions[0].changed_operands = changed;
-        Ok(executions)
+            Ok(())
+        })
     }
 
     pub fn load_inputs(&self, dataset: &Dataset, poison: Poison) -> Result<(), DeviceError> {

@@ -92,6 +92,9 @@ impl Plan for Faulty {
 
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal> {
         self.runs += 1;
+        if self.plant.executions.as_ref().is_some_and(|only| !only.contains(&self.runs)) {
+            return self.plan.execute(buffers);
+        }
         let (role, data_type) = (self.case.direction.result(), self.case.result_type());
         let (result, size) = (buffers.tensor(role), data_type.size());
         let last = |role| -> Shape { self.case.shape(role).iter().map(|size| size - 1).collect() };

@@ -95,6 +95,9 @@ pub struct Plant {
     /// Only in cases that meet this condition, as `where` takes it: `"max(pad) >= 4"`.
     #[serde(default)]
     pub when: CaseCondition,
+    /// Only in these executions of a check, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub executions: Option<Vec<u64>>,
     /// Only on the worker with this position in the run's list of devices, from 0.
     #[serde(default)]
     pub worker: Option<usize>,
@@ -112,6 +115,7 @@ impl Plant {
             seed: None,
             from: BTreeMap::new(),
             when: CaseCondition::default(),
+            executions: None,
             worker: None,
             seconds: None,
         }
