@@ -45,7 +45,7 @@ class OutOfTimeError(Exception):
 
 @dataclass(frozen=True)
 class Failure:
-    """A failing check of a run or, without an algorithm, a fault of a hunt."""
+    """A failing check or, without an algorithm, a fault that a hunt has triaged."""
 
     folder: Path
     name: str
@@ -78,13 +78,18 @@ def of_run(run: Path, per_kind: int) -> list[Failure]:
 
 
 def of_hunt(hunt: Path) -> list[Failure]:
-    """The faults that have a folder."""
+    """The faults that have a folder, and the example of each new failure that has none."""
     summary = hunt / "faults.json"
     # A hunt that was killed has its faults, but no reports.
     listed = json.loads(summary.read_text())["faults"] if summary.exists() else []
     statuses = {fault["name"]: tuple(fault["statuses"]) for fault in listed}
-    names = sorted(path.name for path in (hunt / "faults").iterdir() if path.is_dir())
-    return [Failure(hunt, name, None, statuses.get(name, ())) for name in names]
+    names = sorted(path.name for path in hunt.glob("faults/*") if path.is_dir())
+    failures = [Failure(hunt, name, None, statuses.get(name, ())) for name in names]
+    for fault in listed:
+        if not fault["known"] and fault["name"] not in names:
+            case, _, algo = fault["example"].rpartition(" algo=")
+            failures.append(Failure(hunt, case, algo, tuple(fault["statuses"])))
+    return failures
 
 
 @dataclass(frozen=True)
@@ -200,7 +205,7 @@ def main() -> None:
     chosen: list[Failure] = []
     try:
         for folder in args.folders:
-            is_hunt = (folder / "faults").is_dir()
+            is_hunt = (folder / "hunt.json").exists() or (folder / "faults").is_dir()
             chosen += of_hunt(folder) if is_hunt else of_run(folder, args.per_kind)
         args.out.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -2,6 +2,8 @@
 
 use std::{env, fs, os::unix::fs::PermissionsExt, process::Command};
 
+use serde_json::json;
+
 use crate::{
     common::{Ran, Sandbox},
     reproducer::Reproducer,
@@ -37,4 +39,15 @@ fn only_a_reproducers_own_verdict_confirms_a_fault() {
     confirm("off_by_one", "1e-9").exits(1).says(" out of time ");
     fs::create_dir(sandbox.path("hunt/faults/two")).unwrap();
     confirm("off_by_one", "inf").exits(1).says(" no reproducer ").says("1 of 2");
+
+    // A failure that was not triaged has no folder, so convspec is asked for its reproducer.
+    sandbox
+        .write("convspec", "#!/bin/sh\necho \"$@\" >asked\nfor last; do :; done\n: >\"$last\"\n");
+    fs::set_permissions(sandbox.path("convspec"), fs::Permissions::from_mode(0o755)).unwrap();
+    let listed = |name, known| json!({"name": name, "known": known, "statuses": ["wrong"], "example": "a=1 algo=direct"});
+    let faults = [listed("one", false), listed("old", true), listed("fwd direct", false)];
+    sandbox.write("hunt/faults.json", json!({"faults": faults}).to_string());
+    confirm("off_by_one", "inf").exits(1).says("wrong a=1 algo=direct").says("2 of 3");
+    let asked = fs::read_to_string(sandbox.path("asked")).unwrap();
+    assert!(asked.starts_with("repro hunt --filter a=1 --algo direct "), "{asked}");
 }
