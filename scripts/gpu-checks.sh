@@ -65,6 +65,10 @@ confirm() {
 # excused NAME ARGUMENT...: a run whose only failures may be those of the catalogue.
 excused() { under_both run "$1" 0 --known catalogue "${@:2}"; }
 
+# ResNet-50 may fail by this one fault, which only cuDNN 9.14 has.
+resnet50=("$specs/networks/resnet50.conv" --known "$out/resnet-known.conv")
+sed -n '/^fault pointwise_does_not_compile {/,/^}/p' "$specs/known.conv" >"$out/resnet-known.conv" || exit 3
+
 stage_kernels() {
   local tests=("$unit_tests")
   [[ -n $unit_tests ]] || tests=(cargo test --release --lib --manifest-path "$root/Cargo.toml" --)
@@ -80,8 +84,8 @@ stage_selftest() { step selftest 0 "$convspec" selftest && cat "$out/selftest.lo
 stage_smoke() { excused smoke "$specs/smoke.conv"; }
 
 stage_resnet() {
-  excused resnet "$specs/networks/resnet50.conv" &&
-    run resnet-two-workers 0 "$specs/networks/resnet50.conv" --known catalogue --device gpu:0,0
+  under_both run resnet 0 "${resnet50[@]}" &&
+    run resnet-two-workers 0 "${resnet50[@]}" --device gpu:0,0
 }
 
 # The long suites are sampled.
@@ -119,7 +123,7 @@ stage_record() {
 # What a hunt finds beyond the catalogue counts against convspec until a reproducer shows it.
 stage_hunt() {
   step hunt '0 1' "$convspec" hunt --max-time 1m --known catalogue --out "$out/hunt" &&
-    { ! grep -q '"known": false' "$out/hunt/faults.json" || confirm hunt-confirm "$out/hunt"; }
+    { grep -q '^PASSED ' "$out/hunt.log" || confirm hunt-confirm "$out/hunt"; }
 }
 
 stage_known() {
@@ -144,7 +148,7 @@ stage_chain() {
 bench() { step "$1" "$2" "$convspec" bench --out "$out/$1" --registry "$out/registry.jsonl" "${@:3}"; }
 
 stage_bench() {
-  local resnet=("$specs/networks/resnet50.conv" --set 'batch = 8' --known catalogue)
+  local resnet=("${resnet50[@]}" --set 'batch = 8')
   bench cliffs 0 "$root/benches/cliffs.conv" && under_both bench bench 0 "${resnet[@]}" &&
     run tuned 0 "${resnet[@]}" --set 'algo = tuned' --registry "$out/registry.jsonl" &&
     ! grep -q '"timing"' "$out/tuned/results.jsonl"
