@@ -12,7 +12,10 @@ use convspec::{
 };
 
 pub fn device(memory_limit: Bytes, fault: Option<Fault>) -> Device {
-    let plants = fault.map(Plant::new).into_iter().collect();
+    planted(memory_limit, fault.map(Plant::new).into_iter().collect())
+}
+
+pub fn planted(memory_limit: Bytes, plants: Vec<Plant>) -> Device {
     Device::open(&DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants })
         .unwrap()
 }

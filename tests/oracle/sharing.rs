@@ -14,12 +14,12 @@ use convspec::{
     checker::{Peers, Progress, Stage},
     compiler::parse_case,
     conv::Bytes,
-    device::{Device, DeviceRequest, Fault, Plant},
+    device::{Device, Fault, Plant},
     oracle::{Passes, Status},
-    outcome::{Check, DeviceKind},
+    outcome::Check,
 };
 
-use crate::scenarios::{checks_among, device};
+use crate::scenarios::{checks_among, device, planted};
 
 /// Far longer than any of these takes. It only ends a test that has failed.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -36,9 +36,7 @@ fn is_running(progress: &Progress) -> bool {
 fn a_slow_engine_gets_one_set_of_data_on_a_long_axis_and_its_record_says_so() {
     let algo = Some("direct".parse().unwrap());
     let plants = vec![Plant { algo, seconds: Some(0.6), ..Plant::new(Fault::Hang) }];
-    let memory_limit = Bytes::mib(64);
-    let request = DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants };
-    let shared = (&Device::open(&request).unwrap(), &Peers::new(1));
+    let shared = (&planted(Bytes::mib(64), plants), &Peers::new(1));
     let sets = |line| {
         let checks = run(shared, line, &|_| {});
         assert!(checks.iter().all(|check| check.status == Status::Pass));
@@ -129,9 +127,7 @@ fn a_refusal_is_not_tried_again_because_another_engine_changed_an_operand() {
     let checks = |faults: &[(Fault, &str)]| {
         let plant =
             |&(fault, algo): &(Fault, &str)| Plant { algo: algo.parse().ok(), ..Plant::new(fault) };
-        let (plants, memory_limit) = (faults.iter().map(plant).collect(), Bytes::mib(64));
-        let request = DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants };
-        let shared = (&Device::open(&request).unwrap(), &Peers::new(1));
+        let shared = (&planted(Bytes::mib(64), faults.iter().map(plant).collect()), &Peers::new(1));
         run(shared, "input=2x4x6x6 filter=4x4x3x3 beta=1", &|_| {})
     };
     let refuses = (Fault::Refuses, "im2col");

@@ -4,12 +4,15 @@ use convspec::{
     checker::Peers,
     compiler::parse_case,
     conv::Bytes,
-    device::{Device, DeviceRequest, Fault, Plant},
+    device::{Fault, Plant},
     oracle::{NarrowingTest, Passes, Status},
-    outcome::{Check, DeviceKind},
+    outcome::Check,
 };
 
-use crate::{case, scenarios::checks_among};
+use crate::{
+    case,
+    scenarios::{checks_among, planted},
+};
 
 const SMALL: &str = "input=2x4x6x6 filter=4x4x3x3";
 
@@ -20,9 +23,7 @@ fn run(line: &str, passes: Passes, plants: &[(Fault, &str, &[u64])]) -> Vec<Chec
         executions: Some(executions.to_vec()),
         ..Plant::new(fault)
     };
-    let (plants, memory_limit) = (plants.iter().map(plant).collect(), Bytes::mib(64));
-    let request = DeviceRequest { kind: DeviceKind::Cpu, memory_limit, cudnn: None, plants };
-    let device = Device::open(&request).unwrap();
+    let device = planted(Bytes::mib(64), plants.iter().map(plant).collect());
     let node = parse_case(line).unwrap();
     checks_among((&device, &Peers::new(1)), node, passes, &|_| {})
 }
