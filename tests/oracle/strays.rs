@@ -67,3 +67,14 @@ fn a_guard_that_was_hit_once_stands_though_an_operand_changed_in_its_batch() {
     let checks = run(SMALL, Passes::Exact, &plants);
     assert_eq!(statuses(&checks), [Status::Flaky, Status::Pass]);
 }
+
+#[test]
+fn a_wrong_sum_or_a_refusal_counts_while_a_changed_operand_is_traced() {
+    // Only the tracing reaches the tenth execution, and only a confirmation the thirtieth.
+    let executions = Vec::from_iter([10].into_iter().chain(30..100));
+    for fault in [Fault::OffByOne, Fault::Refuses] {
+        let plants = [(fault, "direct", &executions[..]), (Fault::ChangesOperand, "im2col", &[1])];
+        let checks = run(SMALL, Passes::Exact, &plants);
+        assert_eq!(statuses(&checks), [Status::Flaky, Status::Pass], "{fault}");
+    }
+}

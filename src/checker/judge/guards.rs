@@ -26,7 +26,7 @@ const ZONES: [(&str, &str); 5] = [
 const BATCH: usize = 32;
 
 /// Runs the engines on the data, and fails those that a guard catches. The others get their
-/// tallies, one for each repeat; these get none.
+/// tallies, one for each execution; these get none.
 pub(super) fn run_guarded(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],

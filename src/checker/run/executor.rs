@@ -48,6 +48,12 @@ pub(in crate::checker) struct Executions {
 }
 
 impl Executions {
+    fn add(&mut self, more: Self) {
+        self.tallies.extend(more.tallies);
+        self.refusal = self.refusal.take().or(more.refusal);
+        self.changed_operands |= more.changed_operands;
+    }
+
     fn has_strayed(&self) -> bool {
         self.changed_operands || self.tallies.iter().flat_map(|tally| tally.strays).any(|n| n > 0)
     }
@@ -224,12 +230,11 @@ impl<'a, 'd> Executor<'a, 'd> {
             for (one, ran) in engines.chunks_mut(1).zip(executions) {
                 if !ran.tallies.is_empty() {
                     let again = this.run(one, dataset, poison, RUNS_TO_CLEAR)?.remove(0);
-                    if again.has_strayed() {
-                        *ran = again;
-                    } else {
+                    if !again.has_strayed() {
                         let reason = "an operand changed once while it ran among others";
                         one[0].check.reason = Some(reason.into());
                     }
+                    ran.add(again);
                 }
             }
             Ok(())
