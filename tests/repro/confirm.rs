@@ -44,7 +44,10 @@ fn only_a_reproducers_own_verdict_confirms_a_fault() {
     sandbox
         .write("convspec", "#!/bin/sh\necho \"$@\" >asked\nfor last; do :; done\n: >\"$last\"\n");
     fs::set_permissions(sandbox.path("convspec"), fs::Permissions::from_mode(0o755)).unwrap();
-    let listed = |name, known| json!({"name": name, "known": known, "statuses": ["wrong"], "example": "a=1 algo=direct"});
+    let listed = |name, known| {
+        let example = "a=1 algo=direct";
+        json!({"name": name, "known": known, "statuses": ["wrong"], "example": example})
+    };
     let faults = [listed("one", false), listed("old", true), listed("fwd direct", false)];
     sandbox.write("hunt/faults.json", json!({"faults": faults}).to_string());
     confirm("off_by_one", "inf").exits(1).says("wrong a=1 algo=direct").says("2 of 3");
