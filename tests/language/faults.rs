@@ -151,6 +151,19 @@ fn the_findings_name_each_fault_of_the_catalogue() {
 }
 
 #[test]
+fn odd_positions_counts_the_middle_axis_of_a_volume() {
+    let fault = Faults::catalogue().0.iter().find(|fault| fault.name == "odd_positions").unwrap();
+    for (case, is_struck) in [
+        ("input=1x1x3x3x3 filter=2x1x1x1x1", true),
+        ("input=1x1x3x2x3 filter=2x1x1x1x1", false),
+        ("input=1x4x1x1x1 filter=2x4x1x1x1", true),
+        ("input=1x4x1x3x1 filter=2x4x1x1x1", false),
+    ] {
+        assert_eq!(strikes(fault, case, "9.14.0", 90), is_struck, "{case}");
+    }
+}
+
+#[test]
 fn two_blocks_with_one_text_are_two_faults() {
     let block = BLOCK.replace(">= 16", "== n");
     let both =
