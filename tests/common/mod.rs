@@ -6,7 +6,8 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::Command,
-    time::Duration,
+    thread,
+    time::{Duration, Instant},
 };
 
 /// A temporary working folder, which also holds the caches.
@@ -106,4 +107,13 @@ impl Ran {
 pub fn with_enough_time<T>(first: Duration, scene: impl FnMut(Duration) -> Option<T>) -> T {
     let mut times = (0..5).map(|round| first * 4u32.pow(round));
     times.find_map(scene).expect("no time was enough")
+}
+
+#[track_caller]
+pub fn wait_until(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
+        thread::sleep(Duration::from_millis(5));
+    }
 }

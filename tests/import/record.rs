@@ -5,14 +5,13 @@ use std::{
     os::unix::fs::MetadataExt,
     path::Path,
     process::{Child, Stdio},
-    thread,
     time::Duration,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{
-    common::{Ran, Sandbox, with_enough_time},
+    common::{Ran, Sandbox, wait_until, with_enough_time},
     cudnn_log::{FUSED, PLAIN},
     support::{FUSED_LOG, LEGACY_LOG, PLAIN_LOG, cases_of},
 };
@@ -35,12 +34,6 @@ fn sandbox() -> Sandbox {
 fn start(sandbox: &Sandbox, script: &str) -> Child {
     let mut command = sandbox.command(&["record", "--", "sh", "cudnn", script]);
     command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-#[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let tick = |_| holds() || (thread::sleep(Duration::from_millis(10)), false).1;
-    assert!((0..30_000).any(tick), "it never came to pass");
 }
 
 fn recorded(sandbox: &Sandbox) -> Vec<String> {

@@ -4,9 +4,11 @@ use std::{env, thread, time::Duration};
 
 use rustix::process::Signal;
 
-use crate::support::{
-    Background, Dice, SLOW, convspec, living_parent, passing_but, sandbox, signal, statuses,
-    wait_until,
+use crate::{
+    common::wait_until,
+    support::{
+        Background, Dice, SLOW, convspec, living_parent, passing_but, sandbox, signal, statuses,
+    },
 };
 
 const CASES: u32 = 60;

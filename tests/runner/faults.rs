@@ -6,10 +6,9 @@ use convspec::journal::Ending;
 use rustix::process::Signal;
 
 use crate::{
-    common::{Sandbox, with_enough_time},
+    common::{Sandbox, wait_until, with_enough_time},
     support::{
         Background, SLOW, convspec, passing_but, records, run_record, sandbox, signal, statuses,
-        wait_until,
     },
 };
 

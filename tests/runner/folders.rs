@@ -5,8 +5,8 @@ use std::{fs, os::unix::fs::symlink};
 use rustix::process::Signal;
 
 use crate::{
-    common::{Ran, Sandbox},
-    support::{Background, STUCK, command, convspec, records, sandbox, signal, wait_until},
+    common::{Ran, Sandbox, wait_until},
+    support::{Background, STUCK, command, convspec, records, sandbox, signal},
 };
 
 const RUN: &str = "run s.conv --device cpu";

@@ -9,8 +9,8 @@ use convspec::{
 };
 
 use crate::{
-    common::Sandbox,
-    support::{convspec, sandbox, wait_until},
+    common::{Sandbox, wait_until},
+    support::{convspec, sandbox},
 };
 
 /// For each entry, how many records it has.

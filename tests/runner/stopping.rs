@@ -6,10 +6,10 @@ use convspec::journal::Ending;
 use rustix::process::Signal;
 
 use crate::{
-    common::{Ran, Sandbox},
+    common::{Ran, Sandbox, wait_until},
     support::{
         Background, STUCK, convspec, living_parent, passing_but, records, run_record, sandbox,
-        signal, statuses, wait_until,
+        signal, statuses,
     },
 };
 

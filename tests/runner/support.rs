@@ -4,14 +4,12 @@ use std::{
     fs,
     os::unix::process::ExitStatusExt,
     process::{Child, Command},
-    thread,
-    time::{Duration, Instant},
 };
 
 use convspec::journal::{CaseRecord, Journal, RunRecord};
 use rustix::process::{Pid, Signal};
 
-use crate::common::{Ran, Sandbox};
+use crate::common::{Ran, Sandbox, wait_until};
 
 /// Makes each execution of `direct` take 20 ms, so that a run can be caught in the act.
 pub const SLOW: &str = r#"{"fault": "hang", "algo": "direct", "seconds": 0.02}"#;
@@ -75,15 +73,6 @@ pub fn passing_but(cases: u32, others: &[(u32, &str)]) -> Vec<String> {
             .map_or("direct pass, im2col pass", |other| other.1)
     };
     (1..=cases).map(|seed| format!("{seed}: {}", checks(seed))).collect()
-}
-
-#[track_caller]
-pub fn wait_until(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
-        thread::sleep(Duration::from_millis(5));
-    }
 }
 
 /// A coordinator in the background. Dropping it kills it.

@@ -6,8 +6,8 @@ use convspec::outcome::{Phase, Reach};
 use rustix::process::Signal;
 
 use crate::{
-    common::{Sandbox, with_enough_time},
-    support::{Background, convspec, records, run_record, sandbox, signal, statuses, wait_until},
+    common::{Sandbox, wait_until, with_enough_time},
+    support::{Background, convspec, records, run_record, sandbox, signal, statuses},
 };
 
 /// The CPU's first choice, and its other algorithm.
