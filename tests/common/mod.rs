@@ -113,7 +113,7 @@ pub fn with_enough_time<T>(first: Duration, scene: impl FnMut(Duration) -> Optio
 pub fn wait_until(mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(300), "it never happened");
+        assert!(started.elapsed() < Duration::from_secs(120), "it never happened");
         thread::sleep(Duration::from_millis(5));
     }
 }
