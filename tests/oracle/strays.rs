@@ -78,3 +78,15 @@ fn a_wrong_sum_or_a_refusal_counts_while_a_changed_operand_is_traced() {
         assert_eq!(statuses(&checks), [Status::Flaky, Status::Pass], "{fault}");
     }
 }
+
+#[test]
+fn a_refusal_of_a_repeat_stands_though_an_operand_changed_in_its_batch() {
+    let line = format!("{SMALL} repeat=2");
+    // Only a confirmation reaches the twentieth execution.
+    let executions = Vec::from_iter([2].into_iter().chain(20..100));
+    let always = Vec::from_iter(1..100);
+    let plants =
+        [(Fault::Refuses, "direct", &executions[..]), (Fault::ChangesOperand, "im2col", &always)];
+    let checks = run(&line, Passes::Exact, &plants);
+    assert_eq!(statuses(&checks), [Status::Flaky, Status::OutOfBounds]);
+}

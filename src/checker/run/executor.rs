@@ -217,7 +217,9 @@ impl<'a, 'd> Executor<'a, 'd> {
         // A refusal or a guard that was hit stands, and might not come a second time.
         for (one, ran) in engines.chunks_mut(1).zip(&mut *executions) {
             if !ran.tallies.is_empty() && !ran.has_strayed() {
-                *ran = self.run(one, dataset, poison, repeat)?.remove(0);
+                // Its results may have come from the changed operand.
+                ran.tallies.clear();
+                ran.add(self.run(one, dataset, poison, repeat)?.remove(0));
             }
         }
         // Such a write is noted by its engine. Noted twice, it would pass for a neighbour's.
