@@ -73,6 +73,19 @@ fn a_pass_says_which_engines_it_covered() {
 }
 
 #[test]
+fn a_pass_that_was_cleared_of_a_stray_write_is_pointed_out() {
+    let mut run = run_of(&[(&name(1), "gemm:pass@0 fft:unsupported engine(3):pass@1")]);
+    for check in &mut run.results[0].checks[..2] {
+        check.reason = Some("why".into());
+    }
+    let sandbox = run.sandbox();
+    let ran = sandbox.run(&["report", "run"]).exits(0);
+    for text in &reports(&sandbox, &ran)[..3] {
+        assert!(text.contains("1 passing check ran beside a stray write"), "{text}");
+    }
+}
+
+#[test]
 fn new_faults_come_first_and_then_the_widest_reach() {
     let sandbox = run_of(&[
         (WIDE, "engine(73):wrong@0 engine(76):wrong@2 algo_1:pass@1 engine(5):pass@3"),

@@ -166,6 +166,8 @@ impl Summary<'_> {
         let too_wide = "could not be judged for precision, as rounding might explain almost any error \
                         in so long a sum. That rarely matters: integer data still showed that the \
                         right products were added, and only a loss of digits would go unseen.";
+        let cleared = "ran beside a stray write, and then passed alone: `reason` in results.jsonl \
+                       says what was seen.";
         let outside = reaches.outside_contract.map(|(cases, why)| {
             (cases, format!("lay outside cuDNN's documented contract: {why}."))
         });
@@ -177,6 +179,7 @@ impl Summary<'_> {
                 "ran no default pick: `algo = heuristic` adds those.",
             ),
             (outside, "case", &*why),
+            (counts.cleared, "passing check", cleared),
             (counts.inconclusive, "passing check", too_wide),
             (counts.partly_covered, "passing check", "covered only part of a long reduction."),
             (counts.too_slow, "passing check", "got fewer sets of data, as the engine is slow."),

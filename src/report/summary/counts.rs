@@ -21,6 +21,8 @@ pub(in crate::report) struct Counts {
     pub partly_covered: u64,
     /// Passing checks that got fewer sets of data than their case asks for.
     pub too_slow: u64,
+    /// Passing checks that ran beside a stray write, and were cleared of it by running alone.
+    pub cleared: u64,
 }
 
 impl Counts {
@@ -56,6 +58,7 @@ impl Counts {
             if check.status == Status::Pass {
                 self.inconclusive += u64::from(check.precision.is_some_and(|p| !p.conclusive));
                 self.too_slow += u64::from(check.most_sets.is_some());
+                self.cleared += u64::from(check.reason.is_some());
                 let own = check.exact.filter(|_| check.covered_by.is_none());
                 self.partly_covered += u64::from(own.is_some_and(|exact| exact.covered < 1.0));
             }
