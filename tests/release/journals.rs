@@ -21,7 +21,7 @@ fn stored(sandbox: &Sandbox, name: &str) -> Value {
 
 #[test]
 fn every_stored_value_is_read() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     for folder in
         ["stopped", "failed", "shard-0", "shard-1", "unsupported", "floor", "bench", "gpu"]
     {
@@ -41,7 +41,7 @@ fn every_stored_value_is_read() {
 
 #[test]
 fn a_stopped_run_gets_only_its_missing_cases() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     let before = sandbox.read("stopped/results.jsonl");
     // This would show in any case that ran again.
     let plants = r#"[{"fault": "refuses", "algo": "direct"}]"#;
@@ -63,7 +63,7 @@ fn a_stopped_run_gets_only_its_missing_cases() {
 
 #[test]
 fn shards_merge_into_the_whole_run() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     convspec(&sandbox, "report shard-0 shard-1 --out merged").exits(1);
     assert_eq!(junit(&sandbox, "merged"), (8, 4));
     assert_eq!(failures(&sandbox, "merged"), failures(&sandbox, "failed"));
@@ -71,7 +71,7 @@ fn shards_merge_into_the_whole_run() {
 
 #[test]
 fn a_released_shard_merges_with_one_of_today() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     convspec(&sandbox, "run layers.conv --device cpu --shard 1/2 --out today").exits(0);
     convspec(&sandbox, "report shard-0 today --out merged").exits(1).says("2 failed, 6 passed");
     assert_eq!(junit(&sandbox, "merged"), (8, 2));
@@ -80,7 +80,7 @@ fn a_released_shard_merges_with_one_of_today() {
 
 #[test]
 fn each_meaning_of_unsupported_gets_its_cause() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     // A floor run judges nothing, so no one journal can have both of the last causes.
     for (folder, last) in [("unsupported", Cause::NotJudged), ("floor", Cause::OnlyTimed)] {
         let checks = records(&sandbox, folder).into_iter().flat_map(|record| record.checks);
@@ -95,7 +95,7 @@ fn each_meaning_of_unsupported_gets_its_cause() {
 
 #[test]
 fn a_run_on_a_gpu_is_reported_as_it_was() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     let results = records(&sandbox, "gpu");
     let checks: Vec<_> = results.iter().flat_map(|record| &record.checks).collect();
     let count = |status| checks.iter().filter(|check| check.status == status).count();
@@ -109,4 +109,11 @@ fn a_run_on_a_gpu_is_reported_as_it_was() {
     assert_eq!(junit(&sandbox, "again"), (12, 2));
     assert_eq!(failures(&sandbox, "again"), failures(&sandbox, "gpu"));
     convspec(&sandbox, "report gpu --out known --baseline gpu/failures.txt").exits(0);
+}
+
+#[test]
+fn a_stopped_shard_resumes_and_merges_with_its_sibling() {
+    let sandbox = released("06d4404");
+    convspec(&sandbox, "resume shard-0").exits(0).says("10 cases to run");
+    convspec(&sandbox, "report shard-0 shard-1 --out all").says("24 cases: 24 passed");
 }

@@ -1,12 +1,12 @@
-//! What was released keeps working: its stored files, its specs and programs that use its library.
+//! What a release stored opens in every later one, and what its manual showed keeps working.
 //!
-//! `record.sh` wrote the files in `4365d99/` with that commit's binary. They never change.
+//! Each `record-COMMIT.sh` wrote the folder `COMMIT/` with that commit's binary. They never change.
 
 #[path = "../common/mod.rs"]
 mod common;
-
+mod hunts;
 mod journals;
-mod library;
+mod manual;
 mod specs;
 mod support;
 mod timed;

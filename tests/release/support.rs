@@ -10,10 +10,13 @@ use crate::common::{Ran, Sandbox};
 pub const PLANTS: &str = r#"[{"fault": "off_by_one", "algo": "im2col", "seed": 1},
     {"fault": "abort", "algo": "direct", "seed": 4}]"#;
 
-/// A sandbox that holds all that the release stored.
-pub fn released() -> Sandbox {
+/// A sandbox that holds all that a release stored.
+pub fn released(commit: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release/4365d99"), &sandbox.path(""));
+    copy(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/release").join(commit),
+        &sandbox.path(""),
+    );
     sandbox
 }
 

@@ -11,7 +11,7 @@ const PLAIN: &str = "layers.conv --filter plain --device cpu --memory-limit 64";
 
 #[test]
 fn tuned_takes_the_stored_winner_and_times_nothing() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     let before = sandbox.read("registry.jsonl");
     // A new tuning would pass over this engine.
     let plants = r#"[{"fault": "off_by_one", "algo": "im2col"}]"#;
@@ -27,7 +27,7 @@ fn tuned_takes_the_stored_winner_and_times_nothing() {
 
 #[test]
 fn a_bench_is_reported_with_the_same_figures() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     let figures = || serde_json::from_str::<Value>(&sandbox.read("bench/bench.json")).unwrap();
     let stored = figures();
     fs::remove_file(sandbox.path("bench/bench.json")).unwrap();
@@ -38,14 +38,14 @@ fn a_bench_is_reported_with_the_same_figures() {
 
 #[test]
 fn a_bench_of_today_is_held_against_it() {
-    let sandbox = released();
+    let sandbox = released("4365d99");
     convspec(&sandbox, &format!("bench {PLAIN} --registry new.jsonl --out today")).exits(0);
     convspec(&sandbox, "diff bench today").exits(0).says("of 3 cases timed in both");
 }
 
 #[test]
 fn a_diff_finds_a_slowdown_in_its_times() {
-    let (sandbox, slower) = (released(), released());
+    let (sandbox, slower) = (released("4365d99"), released("4365d99"));
     let results = slower.read("bench/results.jsonl");
     slower.write("bench/results.jsonl", results.replace(":2.934,", ":2934.0,"));
     let new = slower.path("bench");

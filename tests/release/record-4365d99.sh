@@ -1,5 +1,5 @@
 #!/bin/bash
-# Records what a released convspec stores: record.sh BINARY FOLDER, where FOLDER holds the specs.
+# Records what 4365d99 stores: record-4365d99.sh BINARY FOLDER, where FOLDER holds the specs.
 # The folder `gpu` is not made here: it is the journal of a run on an H100.
 set -eu
 binary=$(realpath "$1")
