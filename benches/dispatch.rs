@@ -23,7 +23,7 @@ use convspec::{
     oracle::Status,
     outcome::{Check, Exactness, MemoryUse, Outcome, Phase, Precision},
     runner::{
-        self, DeviceChoice, MemoryLimit, Observer, Order, Pool, PoolOptions, Recording, Remaining,
+        self, DeviceChoice, Journaling, MemoryLimit, Observer, Order, Pool, PoolOptions, Remaining,
         RunOptions,
         dispatch::{Message, Worker},
     },
@@ -79,8 +79,8 @@ fn measure(
 
     let busy = processor_seconds();
     let (started, mut early) = (Instant::now(), EarlyMemory(None));
-    let recording = Recording::new(&graph, &mut writer, run, remaining, started, &mut early);
-    let (run, written) = recording.run(&mut pool, &options);
+    let journaling = Journaling::new(&graph, &mut writer, run, remaining, started, &mut early);
+    let (run, written) = journaling.run(&mut pool, &options);
     let speed = f64::from(cases) / started.elapsed().as_secs_f64();
     let microseconds = (processor_seconds() - busy) * 1e6 / f64::from(cases);
     written?;

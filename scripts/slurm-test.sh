@@ -105,7 +105,7 @@ test sweep {
 }
 SPEC
 # One fault gives the merge something to find, and slow executions give the pre-emption time.
-wrong='{"fault": "off_by_one", "algo": "im2col", "seed": 1, "from": {"input": [1, 1, 23, 1]}}'
+wrong='{"fault": "off_by_one", "algo": "im2col", "seed": 1, "when": "input[2] >= 23"}'
 slow='{"fault": "hang", "algo": "direct", "seconds": 0.15}'
 
 status=0

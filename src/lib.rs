@@ -12,7 +12,6 @@
 //! command, its tests and its benchmarks, and may change in any release.
 
 // ARCHITECTURE.md gives the order in which these may import each other.
-mod api;
 #[doc(hidden)]
 pub mod checker;
 #[doc(hidden)]
@@ -22,6 +21,9 @@ pub mod compiler;
 pub mod conv;
 #[doc(hidden)]
 pub mod device;
+#[doc(hidden)]
+pub mod fault;
+mod framework;
 mod hunt;
 #[doc(hidden)]
 pub mod import;
@@ -36,23 +38,27 @@ pub mod oracle;
 pub mod outcome;
 #[doc(hidden)]
 pub mod plumbing;
+mod record;
 #[doc(hidden)]
 pub mod registry;
 #[doc(hidden)]
 pub mod report;
 #[doc(hidden)]
-pub mod runner;
+pub mod repro;
 #[doc(hidden)]
-pub mod tools;
+pub mod runner;
+mod selftest;
+#[doc(hidden)]
+pub mod shrink;
 
 #[doc(inline)]
 pub use crate::{
-    api::{Check, Finished, Outcome, Pool, Sink},
     compiler::{CaseId, CaseNode, Errors, JobGraph, Program, compile},
+    conv::Bytes,
     device::DeviceError,
     journal::Ending,
     oracle::{Passes, Status},
-    outcome::DeviceInfo,
+    outcome::{Check, DeviceInfo, Outcome},
     registry::{Registry, RegistryError, RegistryKey, Winner},
-    runner::{DeviceChoice, MemoryLimit, PoolOptions, RunOptions, serve},
+    runner::{DeviceChoice, Finished, MemoryLimit, Pool, PoolOptions, RunOptions, Sink, serve},
 };

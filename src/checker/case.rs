@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use super::{
     context::{Context, WHOLE_CASE},
-    plan::{self, Planned, Planner, Wanted},
+    plan::{self, Planner, Wanted},
+    planned::Planned,
     probe,
     run::Memory,
     task::{Isolation, Stage},

@@ -3,15 +3,15 @@
 use std::{cell::RefCell, time::Instant};
 
 use super::{
-    Checker, Peers,
+    Peers,
+    covered::Covered,
     footprint::Footprint,
-    judge::Covered,
     task::{Hints, Isolation, Progress, Stage, Task, TaskCase},
 };
 use crate::{
     compiler::CaseId,
     conv::{Algo, Bytes, Case, RunSettings, Step},
-    device::{Device, DeviceError, kernels::Kernels, library::Library},
+    device::{Device, DeviceError, backend::Lane, kernels::Kernels, library::Library},
     oracle::Status,
     outcome::{Check, Phase, Timings},
 };
@@ -37,7 +37,7 @@ pub(super) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(
-        Checker { device, peers, lane }: &'a Checker<'_>,
+        (device, peers, lane): (&'a Device, &'a Peers, &'a Lane),
         task: &'a Task,
         TaskCase { id, case, settings, hints }: &'a TaskCase,
         report: &'a dyn Fn(Progress),

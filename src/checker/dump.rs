@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Checker,
+    Peers,
     context::{Context, WHOLE_CASE},
     run::{Access, Memory, Poison},
     task::{Isolation, Task, TaskCase},
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     compiler::CaseId,
     conv::{Case, Keyword, Role, Shape, TensorName, fusion::ResidualBuffer},
-    device::{DeviceError, elements::load},
+    device::{Device, DeviceError, backend::Lane, elements::load},
     oracle::{Data, Dataset, Passes},
     outcome::Work,
 };
@@ -28,7 +28,10 @@ pub struct Dumped {
 }
 
 /// The real pass's data, or the dense integers of a case that has no real pass.
-pub(super) fn dump(checker: &Checker<'_>, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
+pub(super) fn dump(
+    lane: (&Device, &Peers, &Lane),
+    case: &Case,
+) -> Result<Vec<Dumped>, DeviceError> {
     let item = TaskCase {
         id: CaseId(0),
         case: case.clone(),
@@ -38,13 +41,13 @@ pub(super) fn dump(checker: &Checker<'_>, case: &Case) -> Result<Vec<Dumped>, De
     let (passes, work, isolation) = (Passes::Real, Work::Check, Isolation::Together);
     let task =
         Task { cases: Vec::new(), passes, work, isolation, has_timeout: false, registry: None };
-    let cx = Context::new(checker, &task, &item, &|_| {});
+    let cx = Context::new(lane, &task, &item, &|_| {});
     if let Some(check) = cx.without_memory(&WHOLE_CASE, cx.footprint.least(0)) {
         return Err(DeviceError::Machine(check.reason.unwrap_or_default()));
     }
 
     let dataset = Dataset::new(case, Data::typical(case));
-    Memory::new(&checker.device.arena).with(&cx, 0, Access::Exclusive, |executor| {
+    Memory::new(&cx.device.arena).with(&cx, 0, Access::Exclusive, |executor| {
         executor.load_inputs(&dataset, Poison::NAN)?;
         executor.load_reference(&dataset)?;
         executor.reset(0, &dataset, Poison::NAN)?;
@@ -80,7 +83,7 @@ pub(super) fn dump(checker: &Checker<'_>, case: &Case) -> Result<Vec<Dumped>, De
 
 /// Applies the fused steps to the result, and lists z under its own name where it is an operand.
 fn apply_steps(case: &Case, dumped: &mut Vec<Dumped>) {
-    let fusion = case.fusion();
+    let fusion = case.fusion;
     if fusion.buffer == ResidualBuffer::Input {
         let input = dumped[case.direction.operands()[0] as usize].clone();
         dumped.push(Dumped { name: TensorName::Z.word(), ..input });

@@ -11,11 +11,14 @@
 
 mod case;
 mod context;
+mod cores;
+mod covered;
 mod dump;
 mod footprint;
 mod judge;
 mod peers;
 mod plan;
+mod planned;
 mod probe;
 mod run;
 mod task;
@@ -23,6 +26,7 @@ mod time;
 mod tune;
 mod waves;
 
+pub(crate) use cores::STACK_BYTES;
 pub use dump::Dumped;
 pub use peers::Peers;
 pub use task::{Exploring, Hints, Isolation, Progress, Stage, Task, TaskCase};
@@ -33,9 +37,6 @@ use crate::{
     device::{Device, DeviceError, backend::Lane},
     outcome::Work,
 };
-
-/// Deep enough for a library that compiles kernels on the caller's thread.
-pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 /// One thread's use of a device.
 pub struct Checker<'d> {
@@ -59,7 +60,7 @@ impl<'d> Checker<'d> {
             // A bench needs the whole device after each case, so nothing is kept through it.
             memory.keeps_references =
                 task.work == Work::Check && next == Some(reference(&item.case));
-            let cx = Context::new(self, task, item, report);
+            let cx = Context::new((self.device, self.peers, &self.lane), task, item, report);
             report(Progress::Finished { case: item.id, outcome: case::check(&cx, &mut memory)? });
             memory.end_case();
         }
@@ -68,6 +69,6 @@ impl<'d> Checker<'d> {
 
     /// A case's operands and its reference, for people to look at.
     pub fn dump(&self, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
-        dump::dump(self, case)
+        dump::dump((self.device, self.peers, &self.lane), case)
     }
 }

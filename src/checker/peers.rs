@@ -3,7 +3,7 @@
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use super::plan::Cores;
+use super::cores::Cores;
 use crate::{
     conv::{Algo, Case, Operation},
     oracle::Status,

@@ -1,7 +1,8 @@
 //! Cases that check the API around the convolution.
 
 use super::{
-    plan::{Planned, Planner, refused},
+    plan::{Planner, refused},
+    planned::Planned,
     run::{Access, Memory, Turn},
     task::Stage,
 };
@@ -22,7 +23,7 @@ pub(super) fn plan(
     if planner.is_settled(&algo) || cx.task.work == Work::Floor {
         return Ok(None);
     }
-    if let Some(skipped) = planner.skip(&algo) {
+    if let Some(skipped) = planner.skip(&algo, false) {
         planner.settled.push(skipped);
         return Ok(None);
     }

@@ -4,7 +4,8 @@ use super::{
     Stage,
     context::{Context, WHOLE_CASE},
     judge,
-    plan::{self, Planned, Planner, Wanted},
+    plan::{self, Planner, Wanted},
+    planned::Planned,
     run::Memory,
     time,
 };

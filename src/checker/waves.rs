@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::{context::Context, judge, plan::Planned, run::Memory};
+use super::{context::Context, judge, planned::Planned, run::Memory};
 use crate::{
     device::DeviceError,
     outcome::{DeviceKind, Reach},
@@ -43,6 +43,6 @@ fn size(cx: &Context<'_>) -> usize {
     if cx.device.info().kind == DeviceKind::Cpu {
         return 1;
     }
-    let check = 2.0 * f64::from(cx.settings.repeat) * cx.case.estimated_execution();
+    let check = cx.case.estimated_check(cx.settings);
     LEAST_CHECKS.max((WAVE_SECONDS / check) as usize)
 }

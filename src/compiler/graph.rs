@@ -2,9 +2,10 @@
 
 use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
-use crate::conv::{Bytes, Case, Expectation, RunSettings};
+use crate::conv::{Case, Expectation, RunSettings};
 
 /// A position in [`JobGraph::cases`]. The same specs and selection always give the same ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,8 +29,13 @@ pub struct JobGraph {
 impl JobGraph {
     /// A graph without tests, in which each of these cases is a job, with its position as its id.
     pub(crate) fn of_cases(cases: Vec<CaseNode>) -> Self {
-        let jobs = (0..cases.len() as u32).map(|at| Job::new(&cases, at..at + 1)).collect();
+        let jobs = (0..cases.len() as u32).map(|at| Job { cases: at..at + 1 }).collect();
         Self { cases, jobs, ..Self::default() }
+    }
+
+    /// A case's weight for the scheduler.
+    pub(crate) fn cost(&self, case: CaseId) -> f64 {
+        self.cases[case.0 as usize].cost()
     }
 
     /// The runs of a job's cases that share a reference, as ranges of [`Self::cases`].
@@ -68,8 +74,9 @@ pub struct Entry {
     pub expect: Arc<[Expectation]>,
 }
 
-/// A case that runs once, however many tests hold it.
-#[derive(Clone, Debug)]
+/// A case that runs once, however many tests hold it. It prints as spec text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Display)]
+#[display("{case}{settings}")]
 pub struct CaseNode {
     /// The convolution.
     pub case: Case,
@@ -77,22 +84,16 @@ pub struct CaseNode {
     pub settings: Arc<RunSettings>,
 }
 
+impl CaseNode {
+    /// Its weight for the scheduler, in estimated seconds.
+    pub fn cost(&self) -> f64 {
+        self.case.estimated_seconds(&self.settings)
+    }
+}
+
 /// Cases with one [`crate::conv::DataKey`]. Those that share a reference are neighbours.
 #[derive(Clone, Debug)]
 pub struct Job {
     /// A range of [`JobGraph::cases`].
     pub cases: Range<u32>,
-    /// The sum of the cases' estimated times.
-    pub seconds: f64,
-    /// The largest of the cases' estimated memories.
-    pub memory: Bytes,
-}
-
-impl Job {
-    pub(super) fn new(all: &[CaseNode], cases: Range<u32>) -> Self {
-        let nodes = all[cases.start as usize..cases.end as usize].iter();
-        let seconds = nodes.clone().map(|node| node.case.estimated_seconds(&node.settings)).sum();
-        let memory = nodes.map(|node| node.case.estimated_memory()).max().unwrap_or(Bytes(0));
-        Self { cases, seconds, memory }
-    }
 }

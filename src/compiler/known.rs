@@ -6,14 +6,14 @@ use indexmap::IndexMap;
 
 use super::{
     Errors, Program, compile,
-    fault::{CaseCondition, Fault},
+    fault::{CaseCondition, FaultBlock},
     outline::sites,
     parsed::Parsed,
     resolve::{resolve_condition, resolve_fault},
 };
 
 /// A program's faults, in order, each with its examples. A file without any test has none.
-pub fn faults(program: &Program) -> Result<Vec<Fault>, Errors> {
+pub(crate) fn fault_blocks(program: &Program) -> Result<Vec<FaultBlock>, Errors> {
     let parsed = Parsed::new(program);
     let sites = sites(&parsed, &program.sources, &mut Vec::new());
     if sites.is_empty() && parsed.problems.is_empty() {

@@ -77,7 +77,7 @@ impl Linker {
             ranges.push(start..start + members.len() as u32);
             start += members.len() as u32;
         }
-        graph.jobs = ranges.into_par_iter().map(|cases| Job::new(&graph.cases, cases)).collect();
+        graph.jobs = ranges.into_iter().map(|cases| Job { cases }).collect();
         graph
     }
 }

@@ -218,3 +218,10 @@ impl FromStr for Selector {
 
 serde_as_text!(Algo);
 serde_as_text!(Selector);
+
+/// The case as a whole.
+impl Default for Algo {
+    fn default() -> Self {
+        Self::Step(Step::Case)
+    }
+}

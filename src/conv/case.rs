@@ -1,50 +1,14 @@
 //! One choice of every setting.
 
-use std::{fmt, hash, ops::Deref};
+use derive_more::Deref;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    DataType, Direction, Geometry, Invalid, Keyword, Layout, Math, Mode, Placement, Probe, Role,
-    Shape, Storage,
-    fusion::{Fusion, InvalidFusion},
+    DataType, Direction, Geometry, Invalid, Keyword, Layout, Math, Mode, Placement, Probe, Real,
+    Role, Shape, Storage,
+    fusion::{Fusion, ResidualBuffer},
 };
-
-/// A real number that can be a key: two are equal when their bits are, and -0 is 0.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Real(pub f64);
-
-impl Real {
-    fn bits(self) -> u64 {
-        (self.0 + 0.0).to_bits()
-    }
-}
-
-impl PartialEq for Real {
-    fn eq(&self, other: &Self) -> bool {
-        self.bits() == other.bits()
-    }
-}
-
-impl Eq for Real {}
-
-impl hash::Hash for Real {
-    fn hash<H: hash::Hasher>(&self, state: &mut H) {
-        self.bits().hash(state);
-    }
-}
-
-/// The shortest text that reads back as the same number.
-impl fmt::Display for Real {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = self.0 + 0.0;
-        if value == 0.0 || (1e-5..1e15).contains(&value.abs()) {
-            write!(f, "{value}")
-        } else {
-            write!(f, "{value:e}")
-        }
-    }
-}
 
 /// The settings of a case, before [`Case::new`] has checked them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,6 +39,9 @@ pub struct CaseDraft {
     pub seed: u64,
     /// An API check to run in place of the convolution.
     pub probe: Option<Probe>,
+    /// The steps after the convolution.
+    #[serde(default, skip_serializing_if = "Fusion::is_none")]
+    pub fusion: Fusion,
 }
 
 impl CaseDraft {
@@ -103,6 +70,7 @@ impl CaseDraft {
             values: Self::VALUES,
             seed: 0,
             probe: None,
+            fusion: Fusion::NONE,
         }
     }
 
@@ -126,24 +94,9 @@ impl CaseDraft {
 }
 
 /// A valid convolution. Its settings are read as those of [`CaseDraft`], and it prints as its name.
-///
-/// A case from a spec or a name may also have fused steps, such as a bias, which no draft holds.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
-pub struct Case {
-    #[serde(flatten)]
-    draft: CaseDraft,
-    /// Never [`Fusion::NONE`]. Boxed, as a job graph holds millions of cases, most of them plain.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fusion: Option<Box<Fusion>>,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    #[serde(flatten)]
-    draft: CaseDraft,
-    fusion: Option<Fusion>,
-}
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Deref)]
+#[serde(try_from = "CaseDraft")]
+pub struct Case(CaseDraft);
 
 /// All that a case's operands depend on. Cases with one key, direction and mode share a reference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -165,7 +118,7 @@ impl Case {
         for &role in Role::ALL {
             draft.storage(role).check(role, &draft.geometry.shape(role))?;
         }
-        let case = Self { draft, fusion: None };
+        let case = Self(draft);
         let [low, high] = case.values;
         let scalar = case.scalar_type();
         let numbers = [
@@ -179,32 +132,56 @@ impl Case {
         if low.0 > high.0 || (low.0 == 0.0 && high.0 == 0.0) {
             return Err(Invalid::Values);
         }
+        if case.is_fused() {
+            case.check_fusion()?;
+        }
         Ok(case)
     }
 
-    /// A copy of the settings, to make another case from. It leaves out any fused steps.
+    fn check_fusion(&self) -> Result<(), Invalid> {
+        if self.fusion.z().is_none() && self.fusion.buffer != ResidualBuffer::Own {
+            return Err(Invalid::NoResidual(self.fusion.buffer));
+        } else if self.direction == Direction::Wgrad {
+            return Err(Invalid::FusedWgrad);
+        } else if self.beta.0 != 0.0 {
+            return Err(Invalid::FusedBeta(self.beta));
+        } else if self.probe.is_some() {
+            return Err(Invalid::FusedProbe);
+        }
+        for (what, number) in
+            [("`residual`", self.fusion.residual), ("a slope", self.fusion.activation.slope)]
+        {
+            if !self.scalar_type().round(number.0).is_finite() {
+                return Err(Invalid::NotFinite { what });
+            }
+        }
+        if self.fusion.buffer == ResidualBuffer::Input {
+            let roles = [self.direction.operands()[0], self.direction.result()];
+            let [input, result] = roles.map(|role| self.shape(role));
+            let [from, to] =
+                roles.map(|role| (self.storage(role).data_type, self.placement(role).axes()));
+            if input != result {
+                return Err(Invalid::ResidualShape { input, result });
+            } else if from != to {
+                return Err(Invalid::ResidualStorage);
+            }
+        }
+        Ok(())
+    }
+
+    /// A copy of the settings, to make another case from.
     pub fn draft(&self) -> CaseDraft {
-        self.draft.clone()
-    }
-
-    /// The case of these settings and this case's fused steps, if they make one.
-    pub fn rebuilt(&self, draft: CaseDraft) -> Option<Self> {
-        Self::new(draft).ok()?.with_fusion(*self.fusion()).ok()
-    }
-
-    /// The same convolution, with these steps in place of its own.
-    pub(crate) fn with_fusion(self, fusion: Fusion) -> Result<Self, InvalidFusion> {
-        let fusion = (fusion != Fusion::NONE).then(|| Box::new(fusion));
-        fusion.iter().try_for_each(|fusion| fusion.check(&self))?;
-        Ok(Self { fusion, ..self })
-    }
-
-    pub(crate) fn fusion(&self) -> &Fusion {
-        self.fusion.as_deref().unwrap_or(&Fusion::NONE)
+        self.0.clone()
     }
 
     pub(crate) fn is_fused(&self) -> bool {
-        self.fusion.is_some()
+        !self.fusion.is_none()
+    }
+
+    /// The type of the bias and the scale: the result's, but f32 beside integers.
+    pub(crate) fn channel_type(&self) -> DataType {
+        let has_integers = self.result_type().is_integer() || self.compute.is_integer();
+        if has_integers { DataType::F32 } else { self.result_type() }
     }
 
     /// The logical shape of one of the three tensors.
@@ -254,27 +231,10 @@ impl Case {
     }
 }
 
-impl Deref for Case {
-    type Target = CaseDraft;
-
-    fn deref(&self) -> &CaseDraft {
-        &self.draft
-    }
-}
-
 impl TryFrom<CaseDraft> for Case {
     type Error = Invalid;
 
     fn try_from(draft: CaseDraft) -> Result<Self, Invalid> {
         Self::new(draft)
-    }
-}
-
-impl TryFrom<Unchecked> for Case {
-    type Error = String;
-
-    fn try_from(Unchecked { draft, fusion }: Unchecked) -> Result<Self, String> {
-        let plain = Self::new(draft).map_err(|invalid| invalid.to_string())?;
-        plain.with_fusion(fusion.unwrap_or(Fusion::NONE)).map_err(|invalid| invalid.to_string())
     }
 }

@@ -41,6 +41,8 @@ pub struct Facts<'a> {
     pub sm: Option<u32>,
     /// The check in question.
     pub algo: &'a Algo,
+    /// Whether cuDNN compiles its engine at run time.
+    pub compiles: bool,
 }
 
 /// A question about [`Facts`]. A comparison with a fact that the device lacks is false.
@@ -55,20 +57,30 @@ pub enum Condition {
     Sm(Comparison, u32),
     /// The selector names the check.
     Algo(Selector),
+    /// The check's engine is compiled at run time.
+    Compiled,
     /// The opposite.
     Not(Box<Condition>),
     /// All hold.
     And(Vec<Condition>),
     /// One or more hold.
     Or(Vec<Condition>),
+    /// The device is the CPU.
+    #[serde(untagged, skip_deserializing, serialize_with = "no_version_matches")]
+    NoCudnn,
+}
+
+/// The form that it has in the fingerprints of stopped runs.
+fn no_version_matches<S: serde::Serializer>(out: S) -> Result<S::Ok, S::Error> {
+    Condition::Not(Condition::Cudnn(Comparison::AtLeast, vec![0]).into()).serialize(out)
 }
 
 impl Condition {
     /// Whether the answer can differ between the checks of one case.
     pub fn mentions_algo(&self) -> bool {
         match self {
-            Self::Fixed(_) | Self::Cudnn(..) | Self::Sm(..) => false,
-            Self::Algo(_) => true,
+            Self::Fixed(_) | Self::Cudnn(..) | Self::Sm(..) | Self::NoCudnn => false,
+            Self::Algo(_) | Self::Compiled => true,
             Self::Not(inner) => inner.mentions_algo(),
             Self::And(parts) | Self::Or(parts) => parts.iter().any(Self::mentions_algo),
         }
@@ -84,6 +96,8 @@ impl Condition {
             }),
             Self::Sm(comparison, sm) => facts.sm.is_some_and(|own| comparison.holds(own.cmp(sm))),
             Self::Algo(selector) => selector.names(facts.algo),
+            Self::Compiled => facts.compiles,
+            Self::NoCudnn => facts.cudnn.is_none(),
             Self::Not(inner) => !inner.holds(facts),
             Self::And(parts) => parts.iter().all(|part| part.holds(facts)),
             Self::Or(parts) => parts.iter().any(|part| part.holds(facts)),

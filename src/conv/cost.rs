@@ -1,8 +1,10 @@
 //! Estimates of what a case takes, from its settings alone.
 
+use std::{iter::Sum, ops::Add};
+
 use super::{
-    Bytes, Case, Direction, Keyword, Placement, Role, RunSettings, Selector, Shape, Storage,
-    fusion::Function,
+    Algo, Bytes, Case, DataType, Direction, Facts, Keyword, Math, Placement, Role, RunSettings,
+    Selector, Shape, Step, Storage, fusion::Function,
 };
 
 impl Case {
@@ -38,30 +40,30 @@ impl Case {
             + 1.3e-5 * geometry.groups as f64
     }
 
-    /// About how many seconds both passes take, on an H100 with 16 cores.
+    /// The case's weight for the scheduler: about its seconds on an H100 with 16 cores.
     ///
     /// Shards are cut by this, so a change would move cases between those of two releases.
     pub fn estimated_seconds(&self, settings: &RunSettings) -> f64 {
         if self.probe.is_some() {
             return 0.01;
         }
-        let executions = self.executions(settings) * self.estimated_execution();
+        let check = self.estimated_check(settings);
         let cost = |selector| {
             let (planning, algorithms) = typical_cost(selector);
-            planning + self.compiling(selector) + algorithms * executions
+            planning + self.compiling(selector) + algorithms * check
         };
         settings.algo.iter().map(cost).sum()
     }
 
-    /// How often both passes execute each check, at least. An activation gets data of both signs.
-    pub(super) fn executions(&self, settings: &RunSettings) -> f64 {
-        let sides = if self.fusion().activation.function == Function::None { 1.0 } else { 2.0 };
-        2.0 * sides * f64::from(settings.repeat)
+    /// The executions of one check in both passes. An activation gets data of both signs.
+    pub(crate) fn estimated_check(&self, settings: &RunSettings) -> f64 {
+        let sides = if self.fusion.activation.function == Function::None { 1.0 } else { 2.0 };
+        2.0 * sides * f64::from(settings.repeat) * self.estimated_execution()
     }
 
     /// Of fused cases, cuDNN has them for a forward one with a bias, a residual and ReLU at most.
-    pub(super) fn has_ready_kernels(&self) -> bool {
-        let fusion = self.fusion();
+    fn has_ready_kernels(&self) -> bool {
+        let fusion = self.fusion;
         let is_simple = !fusion.scale && fusion.activation.function <= Function::Relu;
         self.direction == Direction::Fwd && fusion.bias && is_simple
     }
@@ -87,5 +89,108 @@ fn typical_cost(selector: &Selector) -> (f64, f64) {
         Selector::Legacy | Selector::Fastest => (0.001, 2.5),
         Selector::Heuristic => (0.005, 1.0),
         Selector::One(_) => (0.001, 1.0),
+    }
+}
+
+/// The threads of a GPU's worker, where the machine has the cores.
+const THREADS: f64 = 12.0;
+
+/// From a run's start to its first case.
+const START_SECONDS: f64 = 0.9;
+
+/// What cuDNN's compiler takes for one plan.
+const COMPILING_SECONDS: f64 = 0.9;
+/// What the heuristics and the precompiled plans of one selector take.
+const PLANNING_SECONDS: f64 = 0.02;
+/// A check's time on the GPU over that of its executions: filling and comparing add to it, and
+/// settings that no heuristic proposes are slow.
+const OVERHEAD: f64 = 1.4;
+const KNOBS_OVERHEAD: f64 = 5.0;
+
+/// The seconds of both passes on a Hopper GPU.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Estimate {
+    /// On a GPU.
+    pub device: f64,
+    /// On a thread, which is mostly cuDNN's compiler.
+    pub host: f64,
+    /// The wall time of the longest case, which has one GPU.
+    longest: f64,
+}
+
+impl Estimate {
+    pub fn of(case: &Case, settings: &RunSettings, skips_compiled: bool) -> Self {
+        if case.probe.is_some() {
+            return Self { device: 0.002, host: 0.0, longest: 0.002 };
+        }
+        let compiled =
+            Facts { cudnn: None, sm: None, algo: &Algo::Step(Step::Graph), compiles: true };
+        let compiles =
+            !skips_compiled && !settings.skip.iter().any(|skip| skip.when.holds(&compiled));
+        let (mut device, mut host) = (0.0, 0.0);
+        for selector in &settings.algo {
+            let plans = if compiles { compiled_plans(case, selector) } else { 0.0 };
+            let overhead = if *selector == Selector::Knobs { KNOBS_OVERHEAD } else { OVERHEAD };
+            device += overhead * typical_cost(selector).1 * case.estimated_check(settings);
+            host += PLANNING_SECONDS + COMPILING_SECONDS * plans;
+        }
+        // Many plans compile side by side, on the cores that other cases leave free.
+        let is_spread = case.is_fused() || settings.algo.contains(&Selector::Knobs);
+        let threads = if is_spread { THREADS / 2.0 } else { 1.0 };
+        Self { device, host, longest: device + host / threads }
+    }
+
+    /// That of `factor` times as many cases of the same kind.
+    pub fn times(self, factor: f64) -> Self {
+        Self { device: self.device * factor, host: self.host * factor, ..self }
+    }
+
+    /// The wall time. Planning overlaps the GPUs' work, so the busier of the two decides, and
+    /// then a last case runs by itself.
+    pub fn seconds(&self, gpus: u32) -> f64 {
+        START_SECONDS + self.device.max(self.host / THREADS) / f64::from(gpus) + self.longest
+    }
+}
+
+impl Add for Estimate {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            device: self.device + other.device,
+            host: self.host + other.host,
+            longest: self.longest.max(other.longest),
+        }
+    }
+}
+
+/// How many of a selector's plans go through cuDNN's compiler, on average.
+fn compiled_plans(case: &Case, selector: &Selector) -> f64 {
+    let is_depthwise = case.geometry.groups > 1 && case.geometry.in_per_group() == 1;
+    let (first_choices, proposed) = match case.is_fused() {
+        true if case.has_ready_kernels() => (0.0, 0.0),
+        true => (1.5, 15.0),
+        false if case.result_type() == DataType::F64 || case.math == Math::Fma => (0.0, 0.0),
+        false if is_depthwise => (1.0, 2.5),
+        false => (0.0, chance_of_a_compiling_engine(case)),
+    };
+    match selector {
+        Selector::Legacy | Selector::Fastest | Selector::One(_) => 0.0,
+        Selector::Heuristic => first_choices,
+        Selector::All | Selector::Graph | Selector::Tuned => proposed,
+        Selector::Knobs => 20.0 * proposed,
+    }
+}
+
+/// Such engines want channels that fill 16 bytes, and that of `dgrad` no stride.
+fn chance_of_a_compiling_engine(case: &Case) -> f64 {
+    let geometry = &case.geometry;
+    let fills = |channels: u64| (channels % 16 * case.operand_types()[0].size()).is_multiple_of(16);
+    let is_aligned = fills(geometry.in_per_group()) && fills(geometry.out_per_group());
+    let has_stride = geometry.axes().iter().any(|axis| axis.stride > 1);
+    match case.direction {
+        Direction::Dgrad if has_stride || !is_aligned => 0.0,
+        _ if is_aligned => 1.0,
+        _ => 0.5,
     }
 }

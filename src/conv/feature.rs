@@ -83,14 +83,14 @@ pub(crate) const FEATURES: [Feature; 31] = [
     feature("alpha", "alpha != 1", |case| Reading::Flag(case.alpha.0 != 1.0)),
     feature("beta", "beta != 0", |case| Reading::Flag(case.beta.0 != 0.0)),
     feature("fused", "fused == true", |case| Reading::Flag(case.is_fused())),
-    feature("scale", "scale == true", |case| Reading::Flag(case.fusion().scale)),
-    feature("residual", "residual != 0", |case| Reading::Flag(case.fusion().z().is_some())),
+    feature("scale", "scale == true", |case| Reading::Flag(case.fusion.scale)),
+    feature("residual", "residual != 0", |case| Reading::Flag(case.fusion.z().is_some())),
     feature("shared_residual", "residual.buffer != own", |case| {
-        Reading::Flag(case.fusion().buffer != ResidualBuffer::Own)
+        Reading::Flag(case.fusion.buffer != ResidualBuffer::Own)
     }),
-    feature("bias", "bias == true", |case| Reading::Flag(case.fusion().bias)),
+    feature("bias", "bias == true", |case| Reading::Flag(case.fusion.bias)),
     feature("activation", "activation", |case| {
-        Reading::Word(case.fusion().activation.function.word())
+        Reading::Word(case.fusion.activation.function.word())
     }),
     feature("bytes", "bytes", |case| Reading::Count(case.tensor_bytes().0)),
 ];

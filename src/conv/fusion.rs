@@ -1,15 +1,17 @@
 //! The steps that follow a convolution in one call:
 //! `activation(alpha * convolution * scale[channel] + residual * z + bias[channel])`.
 
+#![allow(missing_docs, reason = "each item is named for its setting in the language")]
+
 use std::{f64::consts::FRAC_1_SQRT_2, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, DataType, Direction, Real, Shape, keywords, serde_as_text};
+use super::{Real, keywords, serde_as_text};
 
 keywords! {
     /// An activation, without its parameter. The piecewise linear ones come first.
-    pub(crate) enum Function {
+    pub enum Function {
         None = "none" | "identity",
         Relu = "relu",
         Relu6 = "relu6",
@@ -25,7 +27,7 @@ keywords! {
 
 keywords! {
     /// Where the residual z is.
-    pub(crate) enum ResidualBuffer {
+    pub enum ResidualBuffer {
         Own = "own",
         /// The result overwrites it.
         Output = "output",
@@ -36,7 +38,7 @@ keywords! {
 
 /// The last step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Activation {
+pub struct Activation {
     pub function: Function,
     /// The slope of `leaky_relu` below 0. Every other function has 0 here.
     pub slope: Real,
@@ -111,7 +113,7 @@ serde_as_text!(Activation);
 
 /// What a case does after its convolution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Fusion {
+pub struct Fusion {
     pub scale: bool,
     /// The factor of z. With 0 there is no z.
     pub residual: Real,
@@ -119,48 +121,6 @@ pub(crate) struct Fusion {
     pub buffer: ResidualBuffer,
     pub bias: bool,
     pub activation: Activation,
-}
-
-/// Why a convolution cannot have these steps.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub(crate) enum InvalidFusion {
-    #[error(
-        "a filter gradient cannot be fused: a bias, a scale, a residual and an activation apply \
-         to the result of `dir = fwd` or `dgrad`"
-    )]
-    FilterGradient,
-    #[error(
-        "a fused case cannot have `beta`: to add what the result's buffer held, write \
-         `residual = {0}  residual.buffer = output`"
-    )]
-    Beta(Real),
-    #[error("a probe runs in place of the convolution, so its case cannot be fused")]
-    Probe,
-    #[error("`residual.buffer = {0}` needs a residual, such as `residual = 1`")]
-    NoResidual(ResidualBuffer),
-    #[error(
-        "`residual.buffer = input` needs an input of the result's shape, but the input is {input} \
-         and the result {result}"
-    )]
-    InputShape { input: Shape, result: Shape },
-    #[error("`residual.buffer = input` needs an input of the result's type, layout and strides")]
-    InputStorage,
-    #[error("{0} must be a finite number that the case's types can hold")]
-    NotFinite(&'static str),
-}
-
-impl InvalidFusion {
-    /// The kind of mistake in a few words, as [`super::Invalid::cause`] gives it.
-    pub fn cause(&self) -> &'static str {
-        match self {
-            Self::FilterGradient => "a fused filter gradient",
-            Self::Beta(_) => "fusion with beta",
-            Self::Probe => "a fused probe",
-            Self::NoResidual(_) => "a residual's buffer without a residual",
-            Self::InputShape { .. } | Self::InputStorage => "the input cannot be the residual",
-            Self::NotFinite(what) => super::Invalid::NotFinite { what }.cause(),
-        }
-    }
 }
 
 impl Fusion {
@@ -173,46 +133,18 @@ impl Fusion {
         activation: Activation::NONE,
     };
 
+    pub fn is_none(&self) -> bool {
+        *self == Self::NONE
+    }
+
     /// Where z is, if there is one.
     pub fn z(&self) -> Option<ResidualBuffer> {
         (self.residual.0 != 0.0).then_some(self.buffer)
     }
-
-    /// The fusion is not [`Self::NONE`].
-    pub(super) fn check(&self, case: &Case) -> Result<(), InvalidFusion> {
-        if self.z().is_none() && self.buffer != ResidualBuffer::Own {
-            return Err(InvalidFusion::NoResidual(self.buffer));
-        } else if case.direction == Direction::Wgrad {
-            return Err(InvalidFusion::FilterGradient);
-        } else if case.beta.0 != 0.0 {
-            return Err(InvalidFusion::Beta(case.beta));
-        } else if case.probe.is_some() {
-            return Err(InvalidFusion::Probe);
-        }
-        for (what, number) in [("`residual`", self.residual), ("a slope", self.activation.slope)] {
-            if !case.scalar_type().round(number.0).is_finite() {
-                return Err(InvalidFusion::NotFinite(what));
-            }
-        }
-        if self.buffer == ResidualBuffer::Input {
-            let roles = [case.direction.operands()[0], case.direction.result()];
-            let [input, result] = roles.map(|role| case.shape(role));
-            let [from, to] =
-                roles.map(|role| (case.storage(role).data_type, case.placement(role).axes()));
-            if input != result {
-                return Err(InvalidFusion::InputShape { input, result });
-            } else if from != to {
-                return Err(InvalidFusion::InputStorage);
-            }
-        }
-        Ok(())
-    }
 }
 
-impl Case {
-    /// The type of the bias and the scale: the result's, but f32 beside integers.
-    pub(crate) fn channel_type(&self) -> DataType {
-        let has_integers = self.result_type().is_integer() || self.compute.is_integer();
-        if has_integers { DataType::F32 } else { self.result_type() }
+impl Default for Fusion {
+    fn default() -> Self {
+        Self::NONE
     }
 }

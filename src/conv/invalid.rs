@@ -1,6 +1,6 @@
 //! Why a choice of settings is no convolution.
 
-use super::{Layout, Role, Shape};
+use super::{Layout, Real, Role, Shape, fusion::ResidualBuffer};
 
 /// Why a choice of settings is no case. The message gives the numbers; [`Invalid::cause`] does not.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -36,6 +36,27 @@ pub enum Invalid {
     NotFinite { what: &'static str },
     #[error("`values` needs its lower end first, and cannot be 0..0")]
     Values,
+    #[error(
+        "a filter gradient cannot be fused: a bias, a scale, a residual and an activation apply \
+         to the result of `dir = fwd` or `dgrad`"
+    )]
+    FusedWgrad,
+    #[error(
+        "a fused case cannot have `beta`: to add what the result's buffer held, write \
+         `residual = {0}  residual.buffer = output`"
+    )]
+    FusedBeta(Real),
+    #[error("a probe runs in place of the convolution, so its case cannot be fused")]
+    FusedProbe,
+    #[error("`residual.buffer = {0}` needs a residual, such as `residual = 1`")]
+    NoResidual(ResidualBuffer),
+    #[error(
+        "`residual.buffer = input` needs an input of the result's shape, but the input is {input} \
+         and the result {result}"
+    )]
+    ResidualShape { input: Shape, result: Shape },
+    #[error("`residual.buffer = input` needs an input of the result's type, layout and strides")]
+    ResidualStorage,
 }
 
 impl Invalid {
@@ -52,6 +73,13 @@ impl Invalid {
             Self::Strides { .. } => "strides do not suit the tensor",
             Self::NotFinite { .. } => "a number that is not finite",
             Self::Values => "an empty range of values",
+            Self::FusedWgrad => "a fused filter gradient",
+            Self::FusedBeta(_) => "fusion with beta",
+            Self::FusedProbe => "a fused probe",
+            Self::NoResidual(_) => "a residual's buffer without a residual",
+            Self::ResidualShape { .. } | Self::ResidualStorage => {
+                "the input cannot be the residual"
+            }
         }
     }
 }

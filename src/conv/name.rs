@@ -31,7 +31,7 @@ impl fmt::Display for Case {
         }
         unless_default(f, "alpha", self.alpha, Real(1.0))?;
         unless_default(f, "beta", self.beta, Real(0.0))?;
-        let (fusion, plain) = (self.fusion(), Fusion::NONE);
+        let (fusion, plain) = (self.fusion, Fusion::NONE);
         unless_default(f, "scale", fusion.scale, plain.scale)?;
         unless_default(f, "residual", fusion.residual, plain.residual)?;
         unless_default(f, "residual.buffer", fusion.buffer, plain.buffer)?;

@@ -23,7 +23,7 @@ enum GraphKind {
 
 impl Operation {
     pub fn of(case: &Case) -> Self {
-        let (fusion, direction) = (case.fusion(), case.direction);
+        let (fusion, direction) = (case.fusion, case.direction);
         let graph = match fusion.activation.function {
             _ if !case.is_fused() => GraphKind::Plain,
             _ if direction != Direction::Fwd || fusion.scale || !fusion.bias => GraphKind::Generic,

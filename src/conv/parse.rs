@@ -14,9 +14,8 @@ impl FromStr for Case {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let (draft, fusion) = Settings::read(name, draft).ok_or("this is not a case's name")?;
-        let plain = Self::new(draft).map_err(|invalid| invalid.to_string())?;
-        plain.with_fusion(fusion).map_err(|invalid| invalid.to_string())
+        let draft = Settings::read(name, draft).ok_or("this is not a case's name")?;
+        Self::new(draft).map_err(|invalid| invalid.to_string())
     }
 }
 
@@ -60,7 +59,7 @@ impl<'a> Settings<'a> {
     }
 }
 
-fn draft(text: &mut Settings) -> Option<(CaseDraft, Fusion)> {
+fn draft(text: &mut Settings) -> Option<CaseDraft> {
     let (direction, data_type) = (text.get(&["dir"])?, text.get(&["type"])?);
     let layout = text.get(&["layout"])?;
     let (input, filter) = (text.take(&["input"], shape)?, text.take(&["filter"], shape)?);
@@ -86,7 +85,7 @@ fn draft(text: &mut Settings) -> Option<(CaseDraft, Fusion)> {
     case.alpha = text.get(&["alpha"]).map_or(case.alpha, Real);
     case.beta = text.get(&["beta"]).map_or(case.beta, Real);
     let plain = Fusion::NONE;
-    let fusion = Fusion {
+    case.fusion = Fusion {
         scale: text.get(&["scale"]).unwrap_or(plain.scale),
         residual: text.get(&["residual"]).map_or(plain.residual, Real),
         buffer: text.get(&["residual.buffer"]).unwrap_or(plain.buffer),
@@ -96,7 +95,7 @@ fn draft(text: &mut Settings) -> Option<(CaseDraft, Fusion)> {
     case.values = text.take(&["values"], interval).unwrap_or(case.values);
     case.seed = text.get(&["seed"]).unwrap_or(0);
     case.probe = text.get(&["probe"]);
-    Some((case, fusion))
+    Some(case)
 }
 
 fn run_settings(text: &mut Settings) -> Option<RunSettings> {

@@ -2,6 +2,7 @@
 
 use std::{fmt, ops::Deref};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// Up to five sizes or strides, in the order N, C, spatial.
@@ -73,9 +74,6 @@ impl From<Shape> for Vec<u64> {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, size) in self.iter().enumerate() {
-            write!(f, "{}{size}", if position == 0 { "" } else { "x" })?;
-        }
-        Ok(())
+        write!(f, "{}", self.iter().format("x"))
     }
 }

@@ -4,6 +4,7 @@ use super::keywords;
 
 keywords! {
     /// How a check ended. The order is worst first, and a case takes the least of its checks.
+    #[derive(Default)]
     pub enum Status {
         /// It took the process or the GPU context down.
         Crash = "crash",
@@ -26,6 +27,7 @@ keywords! {
         /// It does not fit the memory cap even alone.
         NoMemory = "no_memory",
         /// It was declined, skipped, over the case's `workspace`, or could not be judged.
+        #[default]
         Unsupported = "unsupported",
     }
 }

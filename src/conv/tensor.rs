@@ -52,7 +52,7 @@ impl Case {
 
     /// Those that only the fused steps read.
     pub(crate) fn fused_tensors(&self) -> impl Iterator<Item = Tensor> {
-        let fusion = self.fusion();
+        let fusion = self.fusion;
         let z = || Tensor { name: TensorName::Z, ..self.tensor(self.direction.result()) };
         let tensors = [
             fusion.scale.then(|| self.channel_tensor(TensorName::Scale)),
@@ -64,7 +64,7 @@ impl Case {
 
     /// The tensor that holds the residual, if there is one.
     pub(crate) fn residual_tensor(&self) -> Option<TensorName> {
-        self.fusion().z().map(|buffer| match buffer {
+        self.fusion.z().map(|buffer| match buffer {
             ResidualBuffer::Own => TensorName::Z,
             ResidualBuffer::Output => self.direction.result().into(),
             ResidualBuffer::Input => self.direction.operands()[0].into(),

@@ -1,11 +1,12 @@
 //! Versions of libraries.
 
-use std::{fmt, str::FromStr};
+use std::str::FromStr;
 
 use super::text_form::serde_as_text;
 
 /// A version that compares as versions do: 9.9 is before 9.11.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("{major}.{minor}.{patch}")]
 pub struct Version {
     /// The 9 of 9.14.1.
     pub major: u32,
@@ -13,12 +14,6 @@ pub struct Version {
     pub minor: u32,
     /// The 1 of 9.14.1.
     pub patch: u32,
-}
-
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
-    }
 }
 
 /// Parts that are left out are 0.

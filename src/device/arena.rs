@@ -1,6 +1,6 @@
 //! One block of a device's memory, leased in pieces to the threads of a worker.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use parking_lot::{Condvar, Mutex};
 
 use super::memory::Region;
 use crate::conv::Bytes;
@@ -46,16 +46,16 @@ impl Arena {
     }
 
     pub fn peak(&self) -> Bytes {
-        Bytes(self.state().peak)
+        Bytes(self.state.lock().peak)
     }
 
     /// How many checks have written outside their memory, and so may have damaged a neighbour's.
     pub fn strays(&self) -> u64 {
-        self.state().strays
+        self.state.lock().strays
     }
 
     pub fn note_stray(&self) {
-        self.state().strays += 1;
+        self.state.lock().strays += 1;
     }
 
     /// Waits for neighbouring pieces of these sizes, which together are within the capacity.
@@ -63,7 +63,7 @@ impl Arena {
         let sizes = sizes.map(aligned);
         let total = sizes.iter().sum();
         assert!(total <= self.capacity(), "a lease is within the capacity");
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let mut address = match self.ahead_of_the_line(&state, total) {
             Some(address) => address,
             None => {
@@ -78,7 +78,7 @@ impl Arena {
                         }
                         state.wanted = Some(total);
                     }
-                    state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                    self.changed.wait(&mut state);
                 }
             }
         };
@@ -90,7 +90,7 @@ impl Arena {
 
     /// A piece, if there is room now and nobody is waiting.
     pub fn try_lease(&self, size: u64) -> Option<Lease<'_>> {
-        let (mut state, len) = (self.state(), aligned(size));
+        let (mut state, len) = (self.state.lock(), aligned(size));
         let address = self.gap(&state, len).filter(|_| state.serving == state.next_ticket)?;
         Some(self.grant(&mut state, Region { address, len }))
     }
@@ -122,10 +122,6 @@ impl Arena {
         state.peak = state.peak.max(state.leased.iter().map(|region| region.len).sum());
         Lease { arena: self, region }
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// What a lease of `size` bytes takes.
@@ -137,7 +133,7 @@ impl Lease<'_> {
     /// Gives back all but the first `len` bytes.
     pub fn shrink(&mut self, len: u64) {
         let kept = self.region.part(0, aligned(len).min(self.region.len));
-        let mut state = self.arena.state();
+        let mut state = self.arena.state.lock();
         state.leased.iter_mut().filter(|own| **own == self.region).for_each(|own| *own = kept);
         self.region = kept;
         self.arena.changed.notify_all();
@@ -146,7 +142,7 @@ impl Lease<'_> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        self.arena.state().leased.retain(|&region| region != self.region);
+        self.arena.state.lock().leased.retain(|&region| region != self.region);
         self.arena.changed.notify_all();
     }
 }
@@ -184,11 +180,11 @@ mod tests {
         let [large] = arena.lease([100 * BLOCK]);
         std::thread::scope(|scope| {
             scope.spawn(|| drop(arena.lease([128 * BLOCK])));
-            while arena.state().wanted.is_none() {
+            while arena.state.lock().wanted.is_none() {
                 std::thread::yield_now();
             }
             let [small] = arena.lease([BLOCK]);
-            let may = |len| arena.ahead_of_the_line(&arena.state(), len).is_some();
+            let may = |len| arena.ahead_of_the_line(&arena.state.lock(), len).is_some();
             assert!(may(BLOCK) && !may(2 * BLOCK));
             drop(large);
             assert!(!may(BLOCK));

@@ -81,8 +81,11 @@ pub(crate) trait Kernels {
 
     /// The kernels that `call` would queue, which are not run. None are named where the driver
     /// cannot name them, or where `call` does what cannot be recorded.
-    fn launched_by(&self, _call: &mut dyn FnMut()) -> Result<Vec<String>, DeviceError> {
-        Ok(Vec::new())
+    fn launched_by(
+        &self,
+        call: &mut dyn FnMut() -> Vec<String>,
+    ) -> Result<Vec<String>, DeviceError> {
+        Ok(call())
     }
 
     /// Keeps the device busy for a while.

@@ -73,10 +73,12 @@ pub(crate) trait Plan {
     /// Queues one execution on the thread's stream.
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal>;
 
-    /// Makes the library's call on a stream that only records it.
-    fn rehearse(&mut self, buffers: &Buffers) {
+    /// Makes the library's call on a stream that only records it. Where there is no such stream, it
+    /// names its kernels itself.
+    fn rehearse(&mut self, buffers: &Buffers) -> Vec<String> {
         // What such a call answers says nothing of the engine.
         drop(self.execute(buffers));
+        Vec::new()
     }
 }
 

@@ -16,7 +16,7 @@ mod planted;
 
 pub use cpu::cpu_info;
 pub use cuda::list_gpus;
-pub(crate) use cuda::{Chain, Description, LegacySteps, TensorDescription, unstated_note};
+pub(crate) use cuda::{Chain, Description, LegacySteps, TensorDescription};
 pub use error::DeviceError;
 pub use open::{Device, DeviceRequest};
 pub use planted::{Fault, Plant};

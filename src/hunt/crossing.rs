@@ -2,15 +2,15 @@
 
 use indexmap::IndexSet;
 
-use super::condition::Clause;
 use crate::{
     compiler::random::Random,
     conv::{
         Axis, Case, CaseDraft, DataType, Direction, Geometry, Keyword, Layout, Math, Mode,
         Operation, Placement, Role, Storage,
-        fusion::{Activation, Function, Fusion},
+        fusion::{Activation, Function},
         keywords,
     },
+    fault::Clause,
 };
 
 /// A new case may cost this much, or a few times what the case cost that it is made for.
@@ -43,7 +43,6 @@ keywords! {
 /// A case, taken apart so that each number can change by itself.
 struct Parts {
     draft: CaseDraft,
-    fusion: Fusion,
     /// Batch, groups, and the input and output channels of a group.
     counts: [u64; 4],
     axes: Vec<Axis>,
@@ -54,12 +53,12 @@ impl Parts {
         let geometry = &case.geometry;
         let counts =
             [geometry.batch, geometry.groups, geometry.in_per_group(), geometry.out_per_group()];
-        Self { draft: case.draft(), fusion: *case.fusion(), counts, axes: geometry.axes().to_vec() }
+        Self { draft: case.draft(), counts, axes: geometry.axes().to_vec() }
     }
 
     /// The input grows until the filter fits, and a strided tensor of a new shape gets new gaps.
     fn joined(self, like: &Case) -> Option<Case> {
-        let Self { mut draft, fusion, counts: [batch, groups, c, k], mut axes } = self;
+        let Self { mut draft, counts: [batch, groups, c, k], mut axes } = self;
         for axis in &mut axes {
             axis.input += u64::try_from(axis.dilated_filter() - axis.padded_input()).unwrap_or(0);
         }
@@ -84,7 +83,7 @@ impl Parts {
                 ));
             }
         }
-        Case::new(draft).ok()?.with_fusion(fusion).ok()
+        Case::new(draft).ok()
     }
 
     fn each_tensor(&mut self, change: impl Fn(&mut Storage, Role)) {
@@ -129,8 +128,8 @@ impl Parts {
             }
             Gene::Offsets => self.each_tensor(|own, role| own.offset = other.storage(role).offset),
             // An engine's number means another engine in a fused case, so a plain one stays plain.
-            Gene::Steps if other.is_fused() && self.fusion != Fusion::NONE => {
-                self.fusion = from.fusion
+            Gene::Steps if other.is_fused() && !self.draft.fusion.is_none() => {
+                self.draft.fusion = other.fusion
             }
             Gene::Steps => {}
             Gene::Arithmetic => {
@@ -179,7 +178,7 @@ pub(super) fn within(
     let alike = |parts: &mut Parts| {
         parts.draft.direction = example.direction;
         if !Operation::of(example).has_graph_of(fresh) {
-            parts.fusion = *example.fusion();
+            parts.draft.fusion = example.fusion;
         }
     };
     let (mut case, mut genes) = (changed(fresh, alike)?, Gene::ALL.to_vec());
@@ -246,7 +245,7 @@ pub(super) fn siblings(case: &Case) -> Vec<Case> {
     let maths = Math::ALL.iter().map(|&math| changed(case, |parts| parts.draft.math = math));
     let modes = Mode::ALL.iter().map(|&mode| changed(case, |parts| parts.draft.mode = mode));
     let activations = Function::ALL.iter().map(|&function| {
-        changed(case, |parts| parts.fusion.activation = Activation::new(function))
+        changed(case, |parts| parts.draft.fusion.activation = Activation::new(function))
     });
     let longer = changed(case, |parts| {
         parts.axes.iter_mut().for_each(|axis| axis.input += u64::from(axis.stride));
@@ -255,4 +254,37 @@ pub(super) fn siblings(case: &Case) -> Vec<Case> {
     let all =
         types.chain(layouts).chain(maths).chain(modes).chain(activations).chain([longer]).flatten();
     all.filter(|other| other != case && Operation::of(case).has_graph_of(other)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::compiler::parse_case;
+
+    fn case(text: &str) -> Case {
+        parse_case(text).unwrap().case
+    }
+
+    #[test]
+    fn a_fresh_case_is_brought_within_a_condition_and_keeps_the_rest() {
+        let example = case("dir=dgrad input=1x1x1 filter=1x1x1 pad=9");
+        let clause = Clause::learn(
+            &example,
+            &example,
+            &[],
+            &[case("dir=dgrad input=1x1x1 filter=1x1x1 pad=8")],
+        );
+        let fresh = case("type=f16 input=5x6x7x7 filter=4x6x3x3");
+        for seed in 0..20 {
+            let near = within(&fresh, &example, &clause, &mut Random::new(seed)).unwrap();
+            assert!(near.to_string().starts_with("dir=dgrad type=f16 layout=nchw input=5x6x7x7"));
+            assert!(near.geometry.axes().iter().any(|axis| axis.pad >= 9), "{near}");
+        }
+    }
+
+    #[test]
+    fn skeletons_come_barest_first() {
+        let all = skeletons(&case("input=5x6x7 filter=4x6x3 stride=2"));
+        assert_eq!(all[..2], [case("input=1x1x1 filter=1x1x1"), case("input=5x1x1 filter=1x1x1")]);
+    }
 }

@@ -2,13 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::{
-    crossing,
-    found::{Found, Symptom},
-};
+use super::crossing;
 use crate::{
     compiler::{CaseNode, Drawn, Space, random::Random},
     conv::{Case, Selector},
+    fault::{Fault, Symptom},
 };
 
 /// Of a hundred cases, so many are variations, and so many are near a fault while one is new.
@@ -63,7 +61,7 @@ impl Drawing {
         }
     }
 
-    pub fn next(&mut self, found: &[Found]) -> Option<Next> {
+    pub fn next(&mut self, found: &[Fault]) -> Option<Next> {
         let tries = if self.owed > 0.0 { TRIES } else { 0 };
         // Only the case that runs counts against a fault's.
         let is_near = self.random.below(100) < WIDENING;
@@ -80,15 +78,15 @@ impl Drawing {
         self.owed = MOST_OWED.min(self.owed + seconds * (GLANCING - f64::from(is_glance)));
     }
 
-    fn any(&mut self, fault: Option<&Found>) -> Option<(CaseNode, Drawn)> {
+    fn any(&mut self, fault: Option<&Fault>) -> Option<(CaseNode, Drawn)> {
         let varied = if self.random.below(100) < VARIED { self.varied() } else { None };
         let drawn =
             varied.or_else(|| (0..TYPICAL).find_map(|_| self.space.draw(&mut self.random)))?;
         let near = fault.and_then(|fault| {
             crossing::within(
                 &drawn.node.case,
-                &fault.smallest.case,
-                &fault.clause,
+                &fault.smallest().case,
+                fault.clause()?,
                 &mut self.random,
             )
         });
@@ -104,7 +102,7 @@ impl Drawing {
     }
 
     /// The fault whose turn it is.
-    fn next_fault<'f>(&mut self, found: &'f [Found]) -> Option<&'f Found> {
+    fn next_fault<'f>(&mut self, found: &'f [Fault]) -> Option<&'f Fault> {
         let (name, left) = self.widening.pop_front()?;
         let fault = found.iter().find(|fault| fault.name == name)?;
         self.widening.extend((left > 1).then(|| (name, left - 1)));
@@ -117,7 +115,7 @@ impl Drawing {
     }
 
     /// Each case near a fault that takes a worker down would cost seconds, so those get none.
-    pub fn widen(&mut self, fault: &Found) {
+    pub fn widen(&mut self, fault: &Fault) {
         if !fault.symptoms.iter().copied().any(Symptom::is_fatal) {
             self.widening.retain(|(name, _)| *name != fault.name);
             self.widening.push_back((fault.name.clone(), NEAR_A_FAULT));

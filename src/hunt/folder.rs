@@ -10,21 +10,18 @@ use std::{
 use askama::Template;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    found::{Example, Found},
-    ledger::{HEADING, Ledger},
-    totals::Totals,
-};
+use super::totals::Totals;
 use crate::{
-    conv::Keyword,
+    conv::{Algo, Case, Direction, Keyword},
+    fault::{Clause, Example, Fault, Faults, Symptom},
+    framework::{Framework, outside_contract, unsent},
     journal::{
         FAULTS_FILE, FORMAT_VERSION, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE,
         RunRecord,
     },
-    known::{Framework, outside_contract, unsent},
     outcome::{DeviceInfo, Reach},
     plumbing::{remove_if_present, replace_file, replace_json},
-    tools::repro::{Sighting, Subject},
+    repro::{Sighting, Subject},
 };
 
 /// `hunt.json`: the totals that reports read, and what else going on needs.
@@ -32,7 +29,7 @@ use crate::{
 pub(crate) struct Kept {
     #[serde(flatten)]
     pub record: HuntRecord,
-    pub(super) found: Vec<Found>,
+    found: Vec<Found>,
     /// The lines of the journal.
     #[serde(skip)]
     pub(super) entries: u32,
@@ -40,7 +37,47 @@ pub(crate) struct Kept {
     pub(super) kernel_names: BTreeSet<String>,
 }
 
+/// A fault, as the file has it.
+#[derive(Serialize, Deserialize)]
+struct Found {
+    name: String,
+    engines: BTreeSet<(Direction, Algo)>,
+    symptoms: BTreeSet<Symptom>,
+    clause: Clause,
+    smallest: Example,
+    widest: Example,
+    near_misses: Vec<Case>,
+}
+
+impl Found {
+    fn of(fault: &Fault) -> Option<Self> {
+        let Fault { name, engines, symptoms, near_misses, .. } = fault.clone();
+        let [smallest, widest] = [fault.smallest(), fault.widest()].map(Example::clone);
+        Some(Self {
+            name,
+            engines,
+            symptoms,
+            clause: fault.clause()?.clone(),
+            smallest,
+            widest,
+            near_misses,
+        })
+    }
+}
+
 impl Kept {
+    pub(super) fn take_faults(&mut self, device: &DeviceInfo) -> Faults {
+        let fault = |Found { name, engines, symptoms, clause, smallest, widest, near_misses }| {
+            let algo = widest.check.algo.clone();
+            let mut fault = Fault::learnt(widest, algo, clause).seen_on(device);
+            (fault.name, fault.engines, fault.symptoms) = (name, engines, symptoms);
+            fault.examples.insert(0, smallest);
+            fault.near_misses = near_misses;
+            fault
+        };
+        Faults(self.found.drain(..).map(fault).collect())
+    }
+
     pub fn new(seed: u64) -> Self {
         let record = HuntRecord { format_version: FORMAT_VERSION, seed, ..HuntRecord::default() };
         Self { record, ..Self::default() }
@@ -48,14 +85,13 @@ impl Kept {
 
     /// Writes a new hunt's files, so that its folder is whole from the moment it is a run's.
     pub fn start(&self, folder: &Path) -> Result<(), JournalError> {
-        writing(folder, FAULTS_FILE, |path| text(path, HEADING))?;
+        writing(folder, FAULTS_FILE, |path| text(path, &Faults::default().text()))?;
         writing(folder, KERNELS_FILE, |path| text(path, ""))?;
         writing(folder, HUNT_FILE, |path| replace_json(path, self))
     }
 
     pub fn read(journal: &Journal) -> Result<Self, JournalError> {
-        let path = journal.folder.join(KERNELS_FILE);
-        let names = fs::read_to_string(&path).map_err(|error| JournalError::Read(path, error))?;
+        let names = journal.text(KERNELS_FILE)?;
         let entries =
             journal.selected()?.try_fold(0, |_, selected| selected.map(|it| it.entry + 1))?;
         Ok(Self {
@@ -93,10 +129,13 @@ impl Folder {
         Self { path: path.to_owned(), device: device.clone(), switches }
     }
 
-    pub(super) fn save(&self, totals: &Totals, ledger: &Ledger) -> Result<(), JournalError> {
-        let kept =
-            Kept { record: totals.record.clone(), found: ledger.found.clone(), ..Kept::default() };
-        writing(&self.path, FAULTS_FILE, |path| text(path, &ledger.text()))?;
+    pub(super) fn save(&self, totals: &Totals, faults: &Faults) -> Result<(), JournalError> {
+        let kept = Kept {
+            record: totals.record.clone(),
+            found: faults.0.iter().filter_map(Found::of).collect(),
+            ..Kept::default()
+        };
+        writing(&self.path, FAULTS_FILE, |path| text(path, &faults.text()))?;
         writing(&self.path, KERNELS_FILE, |path| {
             replace_file(path, |out| {
                 totals.kernels.iter().try_for_each(|name| writeln!(out, "{name}"))
@@ -106,8 +145,8 @@ impl Folder {
     }
 
     /// Writes `faults/NAME/`, and removes the folders of the faults that have become a part of it.
-    pub(super) fn save_fault(&self, found: &Found, gone: &[String]) -> Result<(), JournalError> {
-        let subject = self.subject(&found.widest);
+    pub(super) fn save_fault(&self, found: &Fault, gone: &[String]) -> Result<(), JournalError> {
+        let subject = self.subject(found.widest());
         let mut programs = Vec::new();
         writing(&self.path, &format!("faults/{}", found.name), |folder| {
             fs::create_dir_all(folder)?;
@@ -138,7 +177,7 @@ impl Folder {
         })
     }
 
-    fn subject(&self, Example { case, settings, check }: &Example) -> Subject {
+    fn subject(&self, Example { case, settings, check, .. }: &Example) -> Subject {
         let seen = Sighting {
             check: check.clone(),
             device: Some(self.device.clone()),
@@ -152,8 +191,8 @@ impl Folder {
         }
     }
 
-    fn report(&self, found: &Found, programs: Vec<String>) -> Report<'_> {
-        let Example { case, check, .. } = &found.widest;
+    fn report(&self, found: &Fault, programs: Vec<String>) -> Report<'_> {
+        let Example { case, check, .. } = found.widest();
         let by = |framework: &Framework| match framework.reach(case, check)? {
             Reach::Default => Some(format!("{framework} picks it by default")),
             _ => Some(format!("{framework}'s autotuning can pick it")),
@@ -171,8 +210,8 @@ impl Folder {
             engines: Vec::from_iter(engines).join(", "),
             reach: reach.join("; "),
             reason: format!("`{}` is `{}` there:\n\n    {reason}", check.algo, check.status),
-            smallest: found.smallest.candidate().to_string(),
-            widest: found.widest.candidate().to_string(),
+            smallest: found.smallest().line(),
+            widest: found.widest().line(),
             programs,
         }
     }

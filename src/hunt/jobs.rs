@@ -1,21 +1,16 @@
 //! The failures that wait for triage, and the threads that work on them.
 
-use std::{cell::Cell, collections::BTreeMap, thread};
+use std::{cell::Cell, collections::BTreeMap, sync::Arc, thread};
 
 use crossbeam::channel::{self, Receiver, Sender};
 
-use super::{
-    found::{Example, Found, Symptom},
-    triage::{Triaged, triage},
-};
+use super::triage::{Triaged, triage};
 use crate::{
-    conv::{
-        Algo, Case, Direction,
-        feature::{FEATURES, Feature, Reading},
-    },
+    compiler::CaseNode,
+    conv::{Algo, Case, Direction},
+    fault::{Clause, Example, Fault, Faults, Symptom},
     oracle::{Pass, Passes, Status},
     outcome::Check,
-    tools::shrink::Candidate,
 };
 
 /// Jobs at one time. More would only slow each other.
@@ -27,10 +22,10 @@ const ATTEMPTS: u32 = 48;
 
 /// A candidate that a job wants run.
 pub(super) struct Request {
-    pub candidate: Candidate,
+    pub candidate: CaseNode,
     pub passes: Passes,
     /// The failure that the job has seen confirmed, and that need not be each time again.
-    pub known: (Algo, Status),
+    pub first: Arc<Example>,
     pub may_crash: bool,
     pub reply: Sender<Vec<Check>>,
 }
@@ -80,7 +75,7 @@ impl Jobs {
     }
 
     /// Starts one more job if it can, and gives its failure.
-    pub fn start(&mut self, found: &[Found], drawn: &[Case], seed: u64) -> Option<Example> {
+    pub fn start(&mut self, found: &[Fault], drawn: &[Case], seed: u64) -> Option<Example> {
         if self.queues.values().filter(|queue| queue.running.is_some()).count() >= RUNNING {
             return None;
         }
@@ -93,19 +88,19 @@ impl Jobs {
         })?;
         let failure = queue.waiting.pop()?;
         let (first, found, drawn, ask) =
-            (failure.clone(), found.to_vec(), drawn.to_vec(), self.ask.clone());
+            (Arc::new(failure.clone()), found.to_vec(), drawn.to_vec(), self.ask.clone());
         let needs_reals = first.check.status == Status::Imprecise
             || first.check.precision.is_some()
             || first.check.mismatch.as_ref().is_some_and(|mismatch| mismatch.pass == Pass::Real);
         let passes = if needs_reals { Passes::Both } else { Passes::Exact };
         // Once a job has met a crash, its own or another, more are likely to lie near.
         let may_crash = Cell::new(Symptom::of(&first.check).is_fatal());
-        let known = (first.check.algo.family(), first.check.status);
-        let run = move |candidates: &[Candidate]| {
-            let send = |candidate: &Candidate| {
+        let own = first.clone();
+        let run = move |candidates: &[CaseNode]| {
+            let send = |candidate: &CaseNode| {
                 let (reply, answer) = channel::bounded(1);
                 let (candidate, may_crash) = (candidate.clone(), may_crash.get());
-                ask.send(Request { candidate, passes, known: known.clone(), may_crash, reply })
+                ask.send(Request { candidate, passes, first: own.clone(), may_crash, reply })
                     .ok()
                     .map(|()| answer)
             };
@@ -130,12 +125,12 @@ impl Jobs {
     }
 
     /// A job that has ended: its failure, and what became of that.
-    pub fn next_ended(&mut self) -> Option<(Example, Triaged)> {
+    pub fn next_ended(&mut self) -> Option<(Example, Option<Triaged>)> {
         let mut queues = self.queues.values_mut();
         let (failure, job) =
             queues.find_map(|queue| queue.running.take_if(|(_, job)| job.is_finished()))?;
         // A failure whose job panicked stays in the journal as it is.
-        Some((failure, job.join().ok().flatten().unwrap_or(Triaged::Gone)))
+        Some((failure, job.join().ok().flatten()))
     }
 
     pub fn is_busy(&self) -> bool {
@@ -150,28 +145,17 @@ impl Jobs {
         })
     }
 
-    /// The ways in which engines fail in this direction that jobs are working on.
-    pub fn in_hand(&self, direction: Direction) -> impl Iterator<Item = (Algo, Status)> {
-        let queues = self.queues.iter().filter(move |((own, _), _)| *own == direction);
-        queues.filter_map(|((_, algo), queue)| {
-            Some((algo.clone(), queue.running.as_ref()?.0.check.status))
-        })
-    }
-
-    /// What has taken a worker down on a case with this one's direction, kind of numbers and unusual
-    /// settings, and is not yet understood.
-    pub fn fatal(&self, case: &Case) -> impl Iterator<Item = Algo> {
-        let queues = self.queues.iter().filter(|((own, _), _)| *own == case.direction);
+    /// What the failures that are not yet understood are taken for, so that they too are neither
+    /// confirmed nor crashed on again: those in hand, and those that cost a worker.
+    pub fn suspected(&self, direction: Direction) -> Faults {
+        let queues = self.queues.iter().filter(|((own, _), _)| *own == direction);
         let open = queues.flat_map(|(_, queue)| {
-            queue.waiting.iter().chain(queue.running.as_ref().map(|it| &it.0))
+            let fatal = queue.waiting.iter().filter(|it| Symptom::of(&it.check).is_fatal());
+            fatal.chain(queue.running.as_ref().map(|it| &it.0))
         });
-        let is_like = |other: &Case| {
-            let has = |feature: &Feature, case| (feature.read)(case) == Reading::Flag(true);
-            let is_integer = |case: &Case| case.input.data_type.is_integer();
-            FEATURES.iter().all(|feature| !has(feature, other) || has(feature, case))
-                && is_integer(other) == is_integer(case)
+        let suspect = |it: &Example| {
+            Fault::learnt(it.clone(), it.check.algo.family(), Clause::of_settings(&it.case))
         };
-        open.filter(move |failure| Symptom::of(&failure.check).is_fatal() && is_like(&failure.case))
-            .map(|failure| failure.check.algo.family())
+        Faults(open.map(suspect).collect())
     }
 }

@@ -1,17 +1,14 @@
 //! The search for faults.
 //!
 //! [`search`] keeps a pool busy with cases from [`drawing`]. A failure that no fault explains gets
-//! one of the [`jobs`], in which [`triage`] shrinks it by [`replay`] and makes a [`condition`] of what
-//! matters, while the drawing goes on. The [`ledger`] decides whether that is a new fault or more of one.
+//! one of the [`jobs`], in which [`triage`] shrinks it by [`replay`] and learns what matters,
+//! while the drawing goes on.
 
-mod condition;
 mod crossing;
 mod drawing;
 mod effort;
 mod folder;
-mod found;
 mod jobs;
-mod ledger;
 mod replay;
 mod search;
 mod totals;

@@ -1,14 +1,15 @@
 //! One failure, tried again on other cases. This has no device and no clock: it asks for cases to be
 //! run, and waits for their checks.
 
-use std::{cell::Cell, slice, time::Duration};
+use std::{cell::Cell, slice, sync::Arc, time::Duration};
 
-use super::found::{Example, Found, Symptom};
 use crate::{
+    compiler::CaseNode,
     conv::{Algo, Case, RunSettings, Selector},
+    fault::{Example, Fault, Symptom},
     oracle::{Note, Status},
     outcome::Check,
-    tools::shrink::{Answer, Candidate, Failure, Tester},
+    shrink::{Answer, Failure, Tester},
 };
 
 /// Candidates that a shrinking runs side by side. Those after one that fails are wasted.
@@ -21,24 +22,29 @@ const PROBES_AT_ONCE: usize = 8;
 const HASTE: Duration = Duration::from_secs(3);
 
 /// Runs candidates side by side. There is no answer once the hunt is over.
-pub(super) type Run<'a> = &'a dyn Fn(&[Candidate]) -> Option<Vec<Vec<Check>>>;
+pub(super) type Run<'a> = &'a dyn Fn(&[CaseNode]) -> Option<Vec<Vec<Check>>>;
 
 pub(super) struct Replay<'a> {
     run: Run<'a>,
     pub first: &'a Example,
     pub symptom: Symptom,
     /// The faults that had been found when the work began.
-    found: &'a [Found],
+    found: &'a [Fault],
     /// Every case in which the engine was right.
     pub passes: Vec<Case>,
     has_hung: Cell<bool>,
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(run: Run<'a>, first: &'a Example, found: &'a [Found]) -> Self {
+    pub fn new(run: Run<'a>, first: &'a Example, found: &'a [Fault]) -> Self {
         let symptom = Symptom::of(&first.check);
         let has_hung = Cell::new(symptom.status == Status::Timeout);
         Self { run, first, symptom, found, passes: Vec::new(), has_hung }
+    }
+
+    /// A case with the settings of the first failure.
+    pub fn candidate(&self, case: &Case) -> CaseNode {
+        CaseNode { case: case.clone(), settings: self.first.settings.clone().into() }
     }
 
     pub fn compiles(&self) -> bool {
@@ -46,8 +52,8 @@ impl<'a> Replay<'a> {
     }
 
     pub fn checks(&self, cases: &[Case], algo: &[Selector]) -> Option<Vec<Vec<Check>>> {
-        let settings = RunSettings { algo: algo.to_vec(), ..self.first.settings.clone() };
-        let candidate = |case: &Case| Candidate { case: case.clone(), settings: settings.clone() };
+        let settings = Arc::new(RunSettings { algo: algo.to_vec(), ..self.first.settings.clone() });
+        let candidate = |case: &Case| CaseNode { case: case.clone(), settings: settings.clone() };
         self.try_out(cases.iter().map(candidate).collect())
     }
 
@@ -57,9 +63,9 @@ impl<'a> Replay<'a> {
         self.checks(slice::from_ref(case), algo)?.pop()
     }
 
-    fn try_out(&self, mut candidates: Vec<Candidate>) -> Option<Vec<Vec<Check>>> {
+    fn try_out(&self, mut candidates: Vec<CaseNode>) -> Option<Vec<Vec<Check>>> {
         for candidate in candidates.iter_mut().filter(|_| self.has_hung.get()) {
-            candidate.settings.timeout.get_or_insert(HASTE);
+            Arc::make_mut(&mut candidate.settings).timeout.get_or_insert(HASTE);
         }
         let checks = (self.run)(&candidates)?;
         if checks.iter().flatten().any(|check| check.status == Status::Timeout) {
@@ -88,7 +94,7 @@ impl<'a> Replay<'a> {
 
     pub fn answer(&mut self, case: &Case, checks: &[Check]) -> Answer {
         let Check { algo, status, .. } = &self.first.check;
-        match Failure::new(self.first.candidate(), algo.clone(), *status).answer(checks) {
+        match Failure::new(self.candidate(&self.first.case), algo.clone(), *status).answer(checks) {
             Answer::Fails if self.recurrence(algo, checks).is_none() => Answer::Other(*status),
             Answer::Passes => {
                 self.passes.push(case.clone());
@@ -106,10 +112,8 @@ impl<'a> Replay<'a> {
     /// Whether a fault that was found before explains this engine's failure on the case.
     pub fn is_explained(&self, case: &Case) -> bool {
         self.found.iter().any(|fault| {
-            fault.shares_engines_with(case)
-                && fault.has_engine(case.direction, &self.first.check.algo)
-                && fault.symptoms.contains(&self.symptom)
-                && fault.clause.holds(case)
+            fault.symptoms.contains(&self.symptom)
+                && fault.engines_in(case).iter().any(|own| own.includes(&self.first.check.algo))
         })
     }
 
@@ -127,7 +131,7 @@ impl<'a> Replay<'a> {
 
 impl Tester for Replay<'_> {
     /// A search that strays into another fault would end at that one's example.
-    fn run(&mut self, candidates: &[Candidate]) -> Vec<Answer> {
+    fn run(&mut self, candidates: &[CaseNode]) -> Vec<Answer> {
         if self.is_explained(&candidates[0].case) {
             return vec![Answer::Other(self.symptom.status)];
         }

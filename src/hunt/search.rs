@@ -3,6 +3,8 @@
 use std::{
     mem,
     ops::ControlFlow::{self, Break, Continue},
+    sync::Arc,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -13,18 +15,16 @@ use super::{
     drawing::{Drawing, Next},
     effort::Effort,
     folder::{Folder, Kept},
-    found::{Example, Symptom},
     jobs::{Jobs, Request},
-    ledger::Ledger,
     totals::Totals,
     triage::Triaged,
 };
 use crate::{
     checker::{Exploring, Hints, Task},
-    compiler::{CaseId, CaseNode, Drawn, JobGraph, Space, mix},
+    compiler::{CaseId, CaseNode, Drawn, JobGraph, Space, Test, mix},
     conv::{Algo, Selector, Step},
+    fault::{Example, Faults, Symptom},
     journal::{DeviceRecord, Ending, JournalError, RunRecord, Selected},
-    known::{Faults, reaches_further},
     oracle::{Passes, Status},
     outcome::{Check, Outcome, Phase},
     runner::{Finished, Pool, RunOptions, RunSaver, Sink, dispatch::Worker},
@@ -41,7 +41,9 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 /// When a hunt ends.
 pub(crate) struct Limits<'a> {
     pub started: Instant,
-    pub time: Duration,
+    pub time: Option<Duration>,
+    /// The cases to draw. The hunt then ends with the last triage.
+    pub cases: Option<u64>,
     pub fail_fast: bool,
     /// The signal that has asked for a stop, if any.
     pub signal: &'a dyn Fn() -> Option<i32>,
@@ -57,6 +59,7 @@ pub(crate) enum News<'a> {
 /// A case in flight. It keeps its hints, so that after a crash it runs again as it did.
 struct Flight {
     node: CaseNode,
+    test: Option<Arc<Test>>,
     purpose: Purpose,
     passes: Passes,
     hints: Hints,
@@ -78,7 +81,7 @@ pub(crate) struct Hunt<'a> {
     known: &'a Faults,
     drawing: Drawing,
     jobs: Jobs,
-    ledger: Ledger,
+    found: Faults,
     totals: Totals,
     /// The devices are of one model, so any speaks for all.
     device: DeviceRecord,
@@ -95,12 +98,13 @@ impl<'a> Hunt<'a> {
     /// Goes on from what is `kept`, which for a new hunt is just its seed.
     pub fn new(
         (saver, folder): (RunSaver<'a>, Folder),
-        (space, known, kept): (Space, &'a Faults, Kept),
+        (space, known, mut kept): (Space, &'a Faults, Kept),
         worker: &Worker,
         limits: Limits<'a>,
         tell: &'a dyn Fn(News<'_>),
     ) -> Self {
-        let Kept { record, found, entries, kernel_names } = kept;
+        let found = kept.take_faults(&worker.record.info);
+        let Kept { record, entries, kernel_names, .. } = kept;
         let totals = Totals::new(record, kernel_names);
         let shard = saver.run().shard.map_or(0, |shard| shard.index);
         Self {
@@ -108,7 +112,7 @@ impl<'a> Hunt<'a> {
                 space,
                 mix(mix(totals.record.seed, shard.into()), totals.cases()),
             ),
-            ledger: Ledger::new(found, worker.record.info.clone()),
+            found,
             jobs: Jobs::new(),
             device: worker.record.clone(),
             compilers: worker.lanes().div_ceil(COMPILING),
@@ -132,7 +136,20 @@ impl<'a> Hunt<'a> {
         pool: &mut Pool,
         options: &RunOptions,
     ) -> (RunRecord, Result<(), JournalError>) {
-        let ending = pool.run(&JobGraph::default(), options, &mut self);
+        // The pool is done whenever nothing is in flight, as while a job thinks.
+        let ending = loop {
+            let (ending, was_busy) =
+                (pool.run(&JobGraph::default(), options, &mut self), self.jobs.is_busy());
+            let ending = if ending == Ending::Finished {
+                self.tend().break_value().unwrap_or(ending)
+            } else {
+                ending
+            };
+            if ending != Ending::Finished || !(was_busy || self.jobs.is_busy()) {
+                break ending;
+            }
+            thread::yield_now();
+        };
         // The cases that were cut short may have failed already. An error is kept by the saver.
         for flight in mem::take(&mut self.in_flight).into_values() {
             if let Purpose::Drawn(_, failures) = flight.purpose {
@@ -143,7 +160,7 @@ impl<'a> Hunt<'a> {
         for failure in self.jobs.waiting().cloned().collect::<Vec<_>>() {
             let _ = self.journal(&failure);
         }
-        self.totals.note(self.saver.seconds(), self.ledger.found.len(), true);
+        self.totals.note(self.saver.seconds(), self.found.0.len(), true);
         let _ = self.save();
         self.saver.end(ending, pool.workers())
     }
@@ -151,21 +168,25 @@ impl<'a> Hunt<'a> {
     fn save(&mut self) -> ControlFlow<Ending> {
         self.saved = Some(Instant::now());
         self.saver.write(|writer| {
-            writer.check_folder().and_then(|()| self.folder.save(&self.totals, &self.ledger))
+            writer.check_folder().and_then(|()| self.folder.save(&self.totals, &self.found))
         })
     }
 
-    fn journal(&mut self, Example { case, settings, check }: &Example) -> ControlFlow<Ending> {
+    fn journal(
+        &mut self,
+        Example { case, settings, check, test }: &Example,
+    ) -> ControlFlow<Ending> {
         let outcome = Outcome { checks: vec![check.clone()], ..Outcome::default() };
         let mut record = self.saver.record(case, &self.device, outcome);
-        (record.entry, record.class) = (self.entries, "hunt.failures".to_owned());
+        let test = test.as_deref().expect("a failure of this start has its test");
+        (record.entry, record.class) = (self.entries, test.class.clone());
         self.entries += 1;
         let selected = Selected {
             entry: record.entry,
             id: CaseId(record.entry),
             class: record.class.clone(),
             case: case.clone(),
-            source: "faults.conv:1".to_owned(),
+            source: format!("{}:{}", test.path, test.line),
             settings: settings.clone(),
             expect: Vec::new(),
         };
@@ -175,82 +196,93 @@ impl<'a> Hunt<'a> {
     /// Counts a failure under the fault that explains it, or else has it wait for triage.
     fn take_failure(&mut self, failure: Example) -> ControlFlow<Ending> {
         let given = self.known.explain(&failure.case, &failure.check, &self.device.info);
-        if let Some(fault) = given.filter(|fault| !reaches_further(&failure.check, fault)) {
+        if let Some(fault) = given.filter(|fault| !fault.is_outreached_by(&failure.check)) {
             return if self.totals.count_failure(&fault.name) {
                 self.journal(&failure)
             } else {
                 Continue(())
             };
         }
-        let Some(name) = self.ledger.explains(&failure).map(str::to_owned) else {
+        let Some(name) = self.name_of(&failure) else {
             self.jobs.offer(failure);
             return Continue(());
         };
         self.totals.count_failure(&name);
-        if self.ledger.amend(&name, |found| found.consider(&failure)) {
+        if self.found.0.iter_mut().any(|fault| fault.name == name && fault.consider(&failure)) {
             self.journal(&failure)?;
             self.publish(&name, &[])?;
         }
         Continue(())
     }
 
-    fn take_triaged(&mut self, failure: Example, triaged: Triaged) -> ControlFlow<Ending> {
-        match triaged {
-            Triaged::Gone => {}
-            Triaged::Joins(name, algo) => {
-                self.ledger.amend(&name, |found| {
-                    found.symptoms.insert(Symptom::of(&failure.check))
-                        | found.engines.insert((failure.case.direction, algo))
-                });
-                self.publish(&name, &[])?;
-                self.take_failure(failure)?;
-            }
-            Triaged::Fault(found, leads) => {
-                self.journal(&found.smallest)?;
-                let before = self.ledger.found.len();
-                let (name, gone) = self.ledger.enter(*found, &self.drawing.typical, self.known);
-                gone.iter().for_each(|gone| self.totals.join(gone, &name));
-                self.totals.count_failure(&name);
-                self.publish(&name, &gone)?;
-                if let Some(found) =
-                    self.ledger.found.last().filter(|_| self.ledger.found.len() > before)
-                {
-                    self.has_found = true;
-                    self.drawing.widen(found);
-                    (self.tell)(News::Fault {
-                        name: &name,
-                        summary: found.summary(),
-                        seconds: self.saver.seconds(),
-                    });
-                }
-                leads.into_iter().try_for_each(|lead| self.take_failure(lead))?;
-            }
+    fn name_of(&self, Example { case, check, .. }: &Example) -> Option<String> {
+        self.found.explain(case, check, &self.device.info).map(|fault| fault.name.clone())
+    }
+
+    fn take_triaged(
+        &mut self,
+        failure: &Example,
+        (mut fault, leads): Triaged,
+    ) -> ControlFlow<Ending> {
+        let smallest = fault.smallest().clone();
+        if (&smallest.case, &smallest.check.algo) != (&failure.case, &failure.check.algo) {
+            self.journal(&smallest)?;
         }
-        let explained = self.jobs.take_explained(|failure| self.ledger.explains(failure).is_some());
-        explained.into_iter().try_for_each(|failure| self.take_failure(failure))
+        let rarest = fault.clause().and_then(|clause| clause.rarest(&self.drawing.typical));
+        let place = rarest.map_or(smallest.case.direction.to_string(), |atom| atom.label());
+        fault.name = format!("{}_{place}", Symptom::of(&smallest.check).word());
+        let before = self.found.0.len();
+        let (name, gone) = self.found.enter(fault.seen_on(&self.device.info), self.known);
+        gone.iter().for_each(|gone| self.totals.record.join(gone, &name));
+        self.totals.count_failure(&name);
+        self.publish(&name, &gone)?;
+        if let Some(fault) = self.found.0.get(before) {
+            self.has_found = true;
+            self.drawing.widen(fault);
+            (self.tell)(News::Fault {
+                name: &name,
+                summary: fault.summary(),
+                seconds: self.saver.seconds(),
+            });
+        }
+        let device = &self.device.info;
+        let explained = self
+            .jobs
+            .take_explained(|it| self.found.explain(&it.case, &it.check, device).is_some());
+        leads.into_iter().chain(explained).try_for_each(|failure| self.take_failure(failure))
+    }
+
+    /// Takes in the jobs that have ended, and starts others.
+    fn tend(&mut self) -> ControlFlow<Ending> {
+        while let Some((failure, triaged)) = self.jobs.next_ended() {
+            triaged.map_or(Continue(()), |triaged| self.take_triaged(&failure, triaged))?;
+        }
+        let seed = self.drawing.random.next();
+        while let Some(failure) = self.jobs.start(&self.found.0, &self.drawing.typical, seed) {
+            self.journal(&failure)?;
+        }
+        Continue(())
     }
 
     fn publish(&mut self, name: &str, gone: &[String]) -> ControlFlow<Ending> {
         self.save()?;
-        let Some(found) = self.ledger.found.iter().find(|found| found.name == name) else {
+        let Some(found) = self.found.named(name) else {
             return Continue(());
         };
         self.saver.write(|_| self.folder.save_fault(found, gone))
     }
 
     fn draw(&mut self) -> Option<Flight> {
-        let Next { node, drawn, is_glance } = self.drawing.next(&self.ledger.found)?;
-        let both = [self.known, &self.ledger.faults];
-        let mut known = both.map(|faults| faults.expected(&node.case, &self.device.info)).concat();
-        let fatal = known.iter().filter(|&&(_, status)| Symptom { status, cause: None }.is_fatal());
-        let open = self.jobs.fatal(&node.case);
+        let Next { node, drawn, is_glance } = self.drawing.next(&self.found.0)?;
+        let all = [self.known, &self.found, &self.jobs.suspected(node.case.direction)];
+        let known = all.map(|faults| faults.expected(&node.case, &self.device.info)).concat();
         // Each other setting of the knobs that hangs too would stop a worker for half a minute.
-        let fatal = fatal.map(|(algo, status)| match status {
-            Status::Timeout => algo.family(),
-            _ => algo.clone(),
-        });
-        let mut avoided: Vec<_> = fatal.chain(open).collect();
-        known.extend(self.jobs.in_hand(node.case.direction));
+        let fatal = |(algo, status): &(Algo, Status)| match status {
+            Status::Crash => Some(algo.clone()),
+            Status::Timeout => Some(algo.family()),
+            _ => None,
+        };
+        let mut avoided: Vec<_> = known.iter().filter_map(fatal).collect();
         // Not to ask an API at all would hide its engines, so one such case at a time takes the risk.
         let is_step = |algo: &Algo| matches!(algo, Algo::Step(_));
         let may_crash =
@@ -265,8 +297,11 @@ impl<'a> Hunt<'a> {
         let hints =
             Hints { known, avoided, exploring, skips_mode_b, skips_legacy, ..Hints::default() };
         let passes = effort.passes;
+        self.limits.cases.iter_mut().for_each(|left| *left -= 1);
+        let test = Some(Arc::new(self.drawing.space.test_of(&drawn).clone()));
         Some(Flight {
             node,
+            test,
             purpose: Purpose::Drawn(drawn.into(), Vec::new()),
             passes,
             hints,
@@ -274,16 +309,19 @@ impl<'a> Hunt<'a> {
         })
     }
 
-    fn is_winding_down(&self) -> bool {
-        let last = self.limits.time.mul_f64(LAST_PART).min(Duration::from_secs(60));
-        self.jobs.is_busy() && self.limits.started.elapsed() + last >= self.limits.time
+    fn draws_no_more(&self) -> bool {
+        let last = |time: Duration| time.mul_f64(LAST_PART).min(Duration::from_secs(60));
+        let is_late =
+            self.limits.time.is_some_and(|time| self.limits.started.elapsed() + last(time) >= time);
+        self.limits.cases == Some(0) || (is_late && self.jobs.is_busy())
     }
 }
 
 impl Sink for Hunt<'_> {
     fn next_case(&mut self) -> Option<(CaseId, CaseNode)> {
         let flight = match self.jobs.next_request() {
-            Some(Request { candidate, passes, known, may_crash, reply }) => {
+            Some(Request { candidate, passes, first, may_crash, reply }) => {
+                let known = (first.check.algo.family(), first.check.status);
                 let names = |selector: &Selector| matches!(selector, Selector::One(_));
                 let skips_mode_b = candidate.settings.algo.iter().all(names);
                 // What failed before any engine was chosen needs only a sign that the case can pass.
@@ -292,15 +330,15 @@ impl Sink for Hunt<'_> {
                 let hints =
                     Hints { known: vec![known], skips_mode_b, exploring, ..Hints::default() };
                 Flight {
-                    node: candidate.node(),
+                    node: candidate,
+                    test: first.test.clone(),
                     purpose: Purpose::Triage(reply),
                     passes,
                     hints,
                     may_crash,
                 }
             }
-            // A pool with nothing in flight would take the hunt for finished.
-            None if self.is_winding_down() && !self.in_flight.is_empty() => return None,
+            None if self.draws_no_more() => return None,
             None => self.draw()?,
         };
         self.last_id = (self.last_id + 1) % (1 << 31);
@@ -322,12 +360,17 @@ impl Sink for Hunt<'_> {
     }
 
     fn checked(&mut self, case: CaseId, _: &DeviceRecord, check: Check) {
-        if let Some(Flight { node, purpose: Purpose::Drawn(_, kept), .. }) =
+        if let Some(Flight { node, test, purpose: Purpose::Drawn(_, kept), .. }) =
             self.in_flight.get_mut(&case)
             && check.status.is_failure()
         {
+            if check.status == Status::Crash
+                && kept.iter().all(|earlier| earlier.check.algo != check.algo)
+            {
+                (self.tell)(News::Trouble(&format!("{} crashed on {}", check.algo, node.case)));
+            }
             kept.retain(|earlier| earlier.check.algo != check.algo);
-            kept.push(Example::new(&node.case, &node.settings, &check));
+            kept.push(Example::new(&node.case, &node.settings, &check, test.clone()));
         }
     }
 
@@ -337,7 +380,8 @@ impl Sink for Hunt<'_> {
     ) -> ControlFlow<Ending> {
         let is_quick = outcome.timings.0.get(&Phase::Library).is_none_or(|&seconds| seconds < SLOW);
         let (seconds, checks) = (outcome.seconds, self.saver.count(outcome));
-        let Some(Flight { node, purpose, may_crash, hints, .. }) = self.in_flight.remove(&case)
+        let Some(Flight { node, test, purpose, may_crash, hints, .. }) =
+            self.in_flight.remove(&case)
         else {
             return Continue(());
         };
@@ -346,7 +390,7 @@ impl Sink for Hunt<'_> {
         let mut failures: Vec<_> = checks
             .iter()
             .filter(|check| check.status.is_failure())
-            .map(|check| Example::new(case, settings, check))
+            .map(|check| Example::new(case, settings, check, test.clone()))
             .collect();
         match purpose {
             Purpose::Triage(reply) => {
@@ -359,7 +403,7 @@ impl Sink for Hunt<'_> {
                 self.drawing.spent(seconds, hints.exploring.is_some_and(|how| how.glances));
                 let is_new =
                     self.totals.count(&self.drawing.space.test_of(&drawn).class, case, &checks);
-                for faults in [self.known, &self.ledger.faults] {
+                for faults in [self.known, &self.found] {
                     self.totals.count_passes(faults, case, &checks, &device.info);
                 }
                 if is_new && is_quick && Check::worst(&checks) > Status::Timeout {
@@ -379,14 +423,8 @@ impl Sink for Hunt<'_> {
             self.save()?;
         }
         self.saver.tick(workers)?;
-        while let Some((failure, triaged)) = self.jobs.next_ended() {
-            self.take_triaged(failure, triaged)?;
-        }
-        let seed = self.drawing.random.next();
-        while let Some(failure) = self.jobs.start(&self.ledger.found, &self.drawing.typical, seed) {
-            self.journal(&failure)?;
-        }
-        let faults = self.ledger.found.len();
+        self.tend()?;
+        let faults = self.found.0.len();
         self.totals.note(self.saver.seconds(), faults, false);
         (self.tell)(News::Progress {
             cases: self.totals.cases(),
@@ -395,7 +433,9 @@ impl Sink for Hunt<'_> {
         });
         match (self.limits.signal)() {
             Some(signal) => Break(Ending::Signal(signal)),
-            None if self.limits.started.elapsed() >= self.limits.time => Break(Ending::MaxTime),
+            None if self.limits.time.is_some_and(|time| self.limits.started.elapsed() >= time) => {
+                Break(Ending::MaxTime)
+            }
             None if self.limits.fail_fast && self.has_found => Break(Ending::FailFast),
             None => Continue(()),
         }

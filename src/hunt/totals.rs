@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     conv::{Algo, Case, DataType, Direction, Layout},
+    fault::Faults,
     journal::{HuntRecord, Moment},
-    known::Faults,
     oracle::Status,
     outcome::{Check, DeviceInfo},
 };
@@ -73,13 +73,8 @@ impl Totals {
         checks: &[Check],
         device: &DeviceInfo,
     ) {
-        for fault in &faults.0 {
-            let engines = fault.engines_for(case, device.cudnn(), device.sm);
-            let concerned =
-                checks.iter().filter(|check| engines.iter().any(|own| own.includes(&check.algo)));
-            if let passed @ 1.. = concerned.filter(|check| check.status == Status::Pass).count() {
-                self.record.faults.entry(fault.name.clone()).or_default().passed += passed as u64;
-            }
+        for (fault, passed) in faults.passes(case, checks, device) {
+            self.record.faults.entry(fault.name.clone()).or_default().passed += passed;
         }
     }
 
@@ -88,11 +83,6 @@ impl Totals {
         let counts = self.record.faults.entry(name.to_owned()).or_default();
         counts.failed += 1;
         counts.failed == 1
-    }
-
-    pub fn join(&mut self, gone: &str, name: &str) {
-        let gone = self.record.faults.remove(gone).unwrap_or_default();
-        *self.record.faults.entry(name.to_owned()).or_default() += gone;
     }
 
     /// Adds a moment to the timeline, if the last is long enough ago.
@@ -111,5 +101,42 @@ impl Totals {
         if timeline.len() >= MOST_MOMENTS {
             *timeline = timeline.iter().copied().skip(1).step_by(2).collect();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_kernel_that_ran_for_the_first_time_is_new() {
+        let case = "dir=fwd type=f32 layout=nchw input=1x1x1 filter=1x1x1".parse().unwrap();
+        let mut totals = Totals::new(HuntRecord::default(), BTreeSet::new());
+        let runs = [
+            ("a", Status::Pass),
+            ("a", Status::Pass),
+            ("b", Status::Unsupported),
+            ("b", Status::Wrong),
+        ];
+        let new = runs.map(|(kernel, status)| {
+            let check = Check {
+                kernels: vec![kernel.to_owned()],
+                ..Check::new("fft".parse().unwrap(), status)
+            };
+            totals.count("class", &case, &[check])
+        });
+        assert_eq!(
+            (new, totals.record.kernels, totals.cases()),
+            ([true, false, false, true], 2, 4)
+        );
+    }
+
+    #[test]
+    fn the_timeline_of_a_long_night_stays_short_and_reaches_its_end() {
+        let mut totals = Totals::new(HuntRecord::default(), BTreeSet::new());
+        (0..=36_000).for_each(|second| totals.note(second.into(), 0, second == 36_000));
+        let timeline = totals.record.timeline;
+        assert!((MOST_MOMENTS / 2..MOST_MOMENTS).contains(&timeline.len()));
+        assert_eq!(timeline.last().map(|it| it.seconds), Some(36_000.0));
     }
 }

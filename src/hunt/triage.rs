@@ -2,17 +2,18 @@
 
 use std::slice;
 
+use itertools::Itertools;
+
 use super::{
-    condition::{Clause, Demand},
     crossing,
-    found::{Example, Found, Symptom},
     replay::{Replay, Run},
 };
 use crate::{
     compiler::random::Random,
     conv::{Algo, Case, Selector, fusion::Activation},
+    fault::{Clause, Demand, Example, Fault, Symptom},
     outcome::Reach,
-    tools::shrink::{Answer, Candidate, each_reset, shrink},
+    shrink::{Answer, each_reset, shrink},
 };
 
 /// Fresh cases on which a condition is tested; fewer where each takes cuDNN's compiler a second.
@@ -21,82 +22,62 @@ const COMPILED_PROBES: usize = 16;
 /// Failures outside the condition that are handed on, each to be shrunk by itself.
 const LEADS: usize = 2;
 
-pub(super) enum Triaged {
-    /// The fault of this name strikes one more engine.
-    Joins(String, Algo),
-    /// A fault without a name yet, and failures near it that it does not explain.
-    Fault(Box<Found>, Vec<Example>),
-    /// It did not fail again.
-    Gone,
-}
+/// A fault without a name yet, and failures near it that it does not explain.
+pub(super) type Triaged = (Fault, Vec<Example>);
 
-/// `drawn` are typical cases of the space, whose parts the fresh cases are made of.
+/// `drawn` are typical cases of the space, whose parts the fresh cases are made of. There is
+/// no fault where the failure does not come again, or the hunt is over.
 pub(super) fn triage(
     run: Run<'_>,
     first: &Example,
-    found: &[Found],
+    found: &[Fault],
     drawn: &[Case],
     seed: u64,
 ) -> Option<Triaged> {
     let replay = &mut Replay::new(run, first, found);
-    for fault in found {
-        if joins(replay, fault)? {
-            return Some(Triaged::Joins(fault.name.clone(), engine(replay, &fault.smallest.case)?));
-        } else if needs_setting_of(replay, fault)? {
-            return Some(Triaged::Joins(fault.name.clone(), engine(replay, &first.case)?));
+    for fault in found.iter().filter(|fault| fault.has_graph_of(&first.case)) {
+        if let Some(example) = borrow_condition(replay, fault)? {
+            let (engine, clause) = (engine(replay, example)?, fault.clause()?.clone());
+            return Some((Fault::learnt(first.clone(), engine, clause), Vec::new()));
         }
     }
     // What took a worker down has done so twice already.
     if !replay.symptom.is_fatal()
         && replay.answers(slice::from_ref(&first.case))?[0] != Answer::Fails
     {
-        return Some(Triaged::Gone);
+        return None;
     }
     let smallest = smallest(replay)?;
     let (clause, leads) = condition(replay, &smallest, drawn, &mut Random::new(seed))?;
-    Some(
-        widen(replay, smallest, clause)?
-            .map_or(Triaged::Gone, |found| Triaged::Fault(found.into(), leads)),
-    )
+    Some((widen(replay, smallest, clause)?, leads))
 }
 
-/// Whether this engine fails on a fault's own example, and on none of its near misses.
-fn joins(replay: &mut Replay<'_>, fault: &Found) -> Option<bool> {
-    let case = &replay.first.case;
-    if !(fault.shares_engines_with(case)
-        && fault.symptoms.contains(&replay.symptom)
-        && fault.clause.holds(case))
-    {
-        return Some(false);
+/// Tries an earlier fault's condition on the failure, which takes a few runs where shrinking takes
+/// dozens. If it fits, this gives a case that fails.
+fn borrow_condition<'a>(replay: &mut Replay<'a>, fault: &'a Fault) -> Option<Option<&'a Case>> {
+    let first = replay.first;
+    let (case, start) = (&first.case, replay.candidate(&first.case));
+    let Some(clause) = fault.clause().filter(|it| !it.0.is_empty() && it.holds(case)) else {
+        return Some(None);
+    };
+    let mut fails_just_first = |cases: Vec<Case>| {
+        let answers = replay.answers(&cases)?;
+        Some(answers.iter().positions(|&answer| answer == Answer::Fails).eq([0]))
+    };
+    // It fails on the fault's own example, and on none of its near misses.
+    let (example, symptom) = (&fault.smallest().case, Symptom::of(&first.check));
+    let cases = [example].into_iter().chain(&fault.near_misses);
+    let cases = cases.filter_map(|other| crossing::in_direction(other, case.direction));
+    if fault.symptoms.contains(&symptom) && fails_just_first(cases.collect())? {
+        return Some(Some(example));
     }
-    let cases = [&fault.smallest.case].into_iter().chain(&fault.near_misses);
-    let cases: Vec<_> = cases
-        .filter_map(|case| crossing::in_direction(case, replay.first.case.direction))
-        .collect();
-    let answers = replay.answers(&cases)?;
-    Some(
-        answers.iter().enumerate().all(|(at, &answer)| (answer == Answer::Fails) == (at == 0))
-            && !answers.is_empty(),
-    )
-}
-
-/// Whether a fault hangs on one unusual setting, without which this failure is gone too. That
-/// takes two runs, where shrinking takes dozens.
-fn needs_setting_of(replay: &mut Replay<'_>, fault: &Found) -> Option<bool> {
-    let case = &replay.first.case;
-    let ([atom], true) = (&fault.clause.0[..], fault.shares_engines_with(case)) else {
-        return Some(false);
-    };
-    let is_akin = fault.symptoms.iter().any(|symptom| symptom.is_akin(replay.symptom));
-    let plain = each_reset(&replay.first.candidate()).find(|plain| !atom.holds(&plain.case));
-    let Some(plain) = plain.filter(|_| is_akin && atom.demand == Demand::Flag && atom.holds(case))
-    else {
-        return Some(false);
-    };
-    Some(matches!(
-        replay.answers(&[case.clone(), plain.case])?[..],
-        [Answer::Fails, Answer::Passes | Answer::Other(_)]
-    ))
+    // The fault hangs on one unusual setting, without which this failure is gone too.
+    let is_a_setting = matches!(&clause.0[..], [atom] if atom.demand == Demand::Flag)
+        && fault.symptoms.iter().any(|own| own.is_akin(symptom));
+    match each_reset(&start).find(|plain| is_a_setting && !clause.holds(&plain.case)) {
+        Some(plain) => Some(fails_just_first(vec![case.clone(), plain.case])?.then_some(case)),
+        None => Some(None),
+    }
 }
 
 /// Drops axes and lowers numbers in turn, until neither helps.
@@ -111,7 +92,7 @@ fn smallest(replay: &mut Replay<'_>) -> Option<Case> {
             Some(case) => (case, false),
             None if is_shrunk => return Some(best),
             None => {
-                let start = Candidate { case: best, settings: replay.first.settings.clone() };
+                let start = replay.candidate(&best);
                 let shrunk = shrink(start, replay);
                 (shrunk.finished.then_some(shrunk.smallest.case)?, true)
             }
@@ -129,10 +110,10 @@ fn condition(
     let mut siblings = crossing::siblings(example);
     if replay.symptom.is_fatal() {
         // These seldom matter, and each try would cost a worker.
-        let activations = [example.fusion().activation, Activation::NONE];
+        let activations = [example.fusion.activation, Activation::NONE];
         siblings.retain(|other| {
             (other.math, other.mode) == (example.math, example.mode)
-                && activations.contains(&other.fusion().activation)
+                && activations.contains(&other.fusion.activation)
         });
     }
     let answers = replay.answers(&siblings)?;
@@ -155,9 +136,7 @@ fn condition(
         replay.answer(case, &checks);
         match replay.recurrence(&replay.first.check.algo, &checks) {
             Some(_) if clause.holds(case) => fails.push(case.clone()),
-            Some(check) if leads.len() < LEADS => {
-                leads.push(Example::new(case, &replay.first.settings, check))
-            }
+            Some(check) if leads.len() < LEADS => leads.push(replay.first.varied(case, check)),
             _ => {}
         }
     }
@@ -188,7 +167,7 @@ fn engine(replay: &Replay<'_>, example: &Case) -> Option<Algo> {
 }
 
 /// Runs all engines on the example. Those that fail there, and on no near miss, share the fault.
-fn widen(replay: &Replay<'_>, case: Case, clause: Clause) -> Option<Option<Found>> {
+fn widen(replay: &Replay<'_>, case: Case, clause: Clause) -> Option<Fault> {
     let own = engine(replay, &case)?;
     let everything = [Selector::All, replay.first.check.algo.selector()];
     let mut checks = replay.patient_checks(&case, &everything)?;
@@ -212,13 +191,53 @@ fn widen(replay: &Replay<'_>, case: Case, clause: Clause) -> Option<Option<Found
             own.includes(&check.algo) || replay.recurrence(&check.algo, &missed).is_none()
         });
     }
-    let examples = alike.iter().map(|check| Example::new(&case, &replay.first.settings, check));
-    let Some(smallest) = examples.min_by_key(Example::obscurity) else { return Some(None) };
-    let others =
-        alike.iter().filter(|check| !own.includes(&check.algo)).map(|check| check.algo.family());
-    let engines = others.chain([own.clone()]).map(|algo| (case.direction, algo)).collect();
-    let (name, symptoms, widest) = (String::new(), [replay.symptom].into(), smallest.clone());
-    let mut found = Found { name, engines, symptoms, clause, smallest, widest, near_misses };
-    found.consider(replay.first);
-    Some(Some(found))
+    let examples = alike.iter().map(|check| replay.first.varied(&case, check));
+    let mut fault = Fault::learnt(examples.min_by_key(Example::obscurity)?, own.clone(), clause);
+    let others = alike.iter().filter(|check| !own.includes(&check.algo));
+    fault.engines.extend(others.map(|check| (case.direction, check.algo.family())));
+    fault.near_misses = near_misses;
+    fault.consider(replay.first);
+    Some(fault)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::{
+        compiler::{CaseNode, Program, compile, parse_case},
+        oracle::Status,
+        outcome::Check,
+    };
+
+    /// Triages a failure of `algo` in a library whose algorithms are all wrong from a padding of 5.
+    fn triaged(algo: &str, found: &[Fault]) -> (Option<Triaged>, usize) {
+        let (algo, runs): (Algo, _) = (algo.parse().unwrap(), Cell::new(0));
+        let check = |case: &Case| {
+            let is_wrong = case.geometry.axes().iter().any(|axis| axis.pad >= 5);
+            Check::new(algo.clone(), if is_wrong { Status::Wrong } else { Status::Pass })
+        };
+        let run = |all: &[CaseNode]| {
+            runs.set(runs.get() + all.len());
+            Some(all.iter().map(|it| vec![check(&it.case)]).collect())
+        };
+        let space = "input = [1..4, 1..4, 6]  filter = [2, _, 1..3]  pad = 0..8  stride = 1 | 2";
+        let drawn = Vec::from_iter(
+            compile(&Program::inline(space)).unwrap().cases.into_iter().map(|it| it.case),
+        );
+        let node = parse_case("type=f16 input=3x4x9x9 filter=2x4x3x3 pad=2x11 stride=2").unwrap();
+        let first = Example::new(&node.case, &node.settings, &check(&node.case), None);
+        (triage(&run, &first, found, &drawn, 1), runs.get())
+    }
+
+    #[test]
+    fn a_failure_is_shrunk_to_its_edge_and_another_engine_borrows_that() {
+        let (fault, leads) = triaged("fft", &[]).0.unwrap();
+        assert_eq!((&*fault.summary(), leads.len()), ("fwd is wrong when max(pad) >= 5.", 0));
+        assert!(fault.smallest().line().ends_with("input=1x1x1 filter=1x1x1 pad=5 algo=fft"));
+        let (other, runs) = triaged("gemm", slice::from_ref(&fault));
+        assert!(fault.is_same(&other.unwrap().0));
+        assert_eq!(runs, 2);
+    }
 }

@@ -208,7 +208,8 @@ impl Call {
                 changes.push("the residual gets the result's type, layout and offset".into());
             }
         }
-        let fused = case.with_fusion(fusion).map_err(|why| Refusal::Foreign(why.to_string()))?;
+        let fused = Case::new(CaseDraft { fusion, ..case.draft() })
+            .map_err(|why| Refusal::Foreign(why.to_string()))?;
         Ok((fused, changes))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::io::{self, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::{CudnnLog, Format, ImportError, Imported, format, sheet::Sheet};
-use crate::compiler::{self, limits};
+use crate::{
+    compiler::{self, limits},
+    plumbing::decoding,
+};
 
 /// Bytes that are read at a time. A file that ends within the first is read whole.
 const CHUNK: u64 = 1 << 20;
@@ -31,8 +32,7 @@ impl Opened {
 
 /// Reads all of `input`, which is the file at `path`.
 pub fn open(path: &str, input: impl Read) -> io::Result<Opened> {
-    let mut input =
-        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut input = decoding(input);
     let mut head = Vec::new();
     while head.len() as u64 <= limits::FILE_BYTES {
         let start = head.len();

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use derive_more::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use crate::oracle::Status;
@@ -37,20 +38,21 @@ pub struct HuntRecord {
     pub timeline: Vec<Moment>,
 }
 
+impl HuntRecord {
+    /// Counts the checks of a fault that has become a part of another under that one.
+    pub fn join(&mut self, gone: &str, name: &str) {
+        let gone = self.faults.remove(gone).unwrap_or_default();
+        *self.faults.entry(name.to_owned()).or_default() += gone;
+    }
+}
+
 /// What became of the checks that a fault concerns.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, AddAssign)]
 pub struct FaultCounts {
     /// Those that failed in its way.
     pub failed: u64,
     /// Those that passed. Many of them mean that its condition is wide.
     pub passed: u64,
-}
-
-impl std::ops::AddAssign for FaultCounts {
-    fn add_assign(&mut self, other: Self) {
-        self.failed += other.failed;
-        self.passed += other.passed;
-    }
 }
 
 /// A hunt's totals at one time.

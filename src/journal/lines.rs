@@ -12,7 +12,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 
-use super::{FORMAT_VERSION, JournalError};
+use super::{FORMAT_VERSION, JournalError, upgrade};
 use crate::plumbing::json_cause;
 
 /// The lines of a file, but for blank ones and a last one that a kill or a full disk cut short.
@@ -87,8 +87,14 @@ pub(super) fn parse<T: DeserializeOwned>(
     if let Some(version) = version.filter(|&version| version > FORMAT_VERSION.into()) {
         return Err(JournalError::Newer { path: path.to_owned(), version });
     }
-    serde_json::from_str(string)
-        .map_err(|error| damaged(line + error.line().saturating_sub(1) as u64, json_cause(&error)))
+    let read = match upgrade::marks_first_choices(string) {
+        true => serde_json::from_str(string).and_then(|mut value| {
+            upgrade::first_choices(&mut value);
+            serde_json::from_value(value)
+        }),
+        false => serde_json::from_str(string),
+    };
+    read.map_err(|error| damaged(line + error.line().saturating_sub(1) as u64, json_cause(&error)))
 }
 
 /// The records of one file, in the order in which they were written.

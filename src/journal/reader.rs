@@ -9,8 +9,9 @@ use std::{
 use serde::de::DeserializeOwned;
 
 use super::{
-    CaseRecord, Entries, JournalError, Records, RunRecord, Selected, lines::parse, upgrade,
+    CaseRecord, Entries, HuntRecord, JournalError, Records, RunRecord, Selected, lines::parse,
 };
+use crate::{outcome::Work, plumbing::duration};
 
 pub(crate) const RUN: &str = "run.json";
 pub(crate) const SELECTED: &str = "selected.jsonl";
@@ -30,7 +31,7 @@ impl Journal {
     /// Reads a folder's `run.json`.
     pub fn open(folder: &Path) -> Result<Self, JournalError> {
         match read_json(&folder.join(RUN)) {
-            Ok(run) => Ok(Self { folder: folder.to_owned(), run: upgrade::run(run) }),
+            Ok(run) => Ok(Self { folder: folder.to_owned(), run: upgraded(run) }),
             Err(JournalError::Read(_, error))
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
             {
@@ -60,6 +61,18 @@ impl Journal {
         Entries::new(self.selected()?, self.folder.join(RESULTS))
     }
 
+    /// One of the folder's files.
+    pub fn text(&self, name: &str) -> Result<String, JournalError> {
+        let path = self.folder.join(name);
+        fs::read_to_string(&path).map_err(JournalError::reading(&path))
+    }
+
+    /// A hunt's `--seed`.
+    pub fn seed(&self) -> Result<Option<u64>, JournalError> {
+        let hunt = (self.run.work == Work::Hunt).then(|| self.hunt::<HuntRecord>());
+        Ok(hunt.transpose()?.map(|hunt| hunt.seed))
+    }
+
     /// A hunt's totals, or all that it keeps for going on.
     pub fn hunt<T: DeserializeOwned>(&self) -> Result<T, JournalError> {
         read_json(&self.folder.join(super::HUNT_FILE))
@@ -73,4 +86,21 @@ impl Journal {
 
 fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, JournalError> {
     parse(&fs::read(path).map_err(JournalError::reading(path))?, path, 1)
+}
+
+/// A run without `cudnn_named` has that, and its timeout, only in its command line.
+fn upgraded(mut run: RunRecord) -> RunRecord {
+    if run.cudnn_named.is_none() {
+        run.cudnn_named = Some(option(&run.command, "--cudnn").is_some());
+        run.timeout = option(&run.command, "--timeout").and_then(|time| duration(time).ok());
+    }
+    run
+}
+
+/// The value that a command line gave to `flag`.
+fn option<'a>(command: &'a [String], flag: &str) -> Option<&'a str> {
+    command.iter().enumerate().find_map(|(position, word)| match word.strip_prefix(flag)? {
+        "" => command.get(position + 1).map(String::as_str),
+        rest => rest.strip_prefix('='),
+    })
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
 use crate::{
     compiler::CaseId,
-    conv::{Bytes, Case, Expectation, RunSettings, keywords},
+    conv::{Bytes, Case, Expectation, RunSettings, Version, keywords},
     oracle::{Passes, Status},
-    outcome::{Check, DeviceInfo, MemoryUse, Timings, Work},
+    outcome::{Check, DeviceInfo, MemoryUse, PLANT_VARIABLE, Timings, Work},
 };
 
 /// The version of the files of a run's folder.
@@ -95,6 +95,17 @@ impl RunRecord {
     pub fn groups(&self) -> Vec<&str> {
         let groups = self.devices.iter().map(|device| self.on.group(&device.label, &device.info));
         groups.collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    /// The cuDNN under test; none on the CPU.
+    pub fn cudnn(&self) -> Option<Version> {
+        self.devices.iter().find_map(|device| device.info.cudnn())
+    }
+
+    /// The text of the variable that planted faults, if any were.
+    pub fn planted(&self) -> Option<&str> {
+        let text = self.environment.get(PLANT_VARIABLE)?;
+        (text.split_whitespace().collect::<String>() != "[]").then_some(text)
     }
 
     /// NVIDIA's variables that were set, but not those for logging or the paths of build systems.

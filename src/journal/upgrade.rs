@@ -1,13 +1,11 @@
 //! What is added to the records of earlier releases as they are read.
 
 use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
 
-use super::RunRecord;
 use crate::{
-    conv::Algo,
     oracle::Status,
-    outcome::{Cause, Check, Choice, Heuristic, Reach},
-    plumbing::duration,
+    outcome::{Cause, Check, Heuristic, Reach},
 };
 
 /// How the reasons began in journals that have no `cause`.
@@ -32,33 +30,36 @@ pub(super) fn checks<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Check>,
             *status == check.status && reason.starts_with(opening)
         };
         check.cause = check.cause.or_else(|| Some(OPENINGS.into_iter().find(opens)?.2));
-        // Only first choices were marked, so the reach of the others stays unknown.
-        if check.reach.is_none() && check.chosen_by.contains(&Choice::Heuristic) {
-            let is_engine = matches!(check.algo, Algo::Engine { .. });
-            (check.reach, check.rank) = (Some(Reach::Default), Some(0));
-            check.first_choice_of.push(if is_engine {
-                Heuristic::ModeA
-            } else {
-                Heuristic::Legacy
-            });
-        }
     }
     Ok(checks)
 }
 
-/// A run without `cudnn_named` has that, and its timeout, only in its command line.
-pub(super) fn run(mut run: RunRecord) -> RunRecord {
-    if run.cudnn_named.is_none() {
-        run.cudnn_named = Some(option(&run.command, "--cudnn").is_some());
-        run.timeout = option(&run.command, "--timeout").and_then(|time| duration(time).ok());
-    }
-    run
+/// Whether some JSON may have checks whose `chosen_by` says that a heuristic chose them.
+pub(super) fn marks_first_choices(json: &str) -> bool {
+    json.contains("\"heuristic\"")
 }
 
-/// The value that a command line gave to `flag`.
-fn option<'a>(command: &'a [String], flag: &str) -> Option<&'a str> {
-    command.iter().enumerate().find_map(|(position, word)| match word.strip_prefix(flag)? {
-        "" => command.get(position + 1).map(String::as_str),
-        rest => rest.strip_prefix('='),
-    })
+/// Moves that mark into `first_choice_of`. Where it is all that a check has, the reach of the others
+/// stays unknown.
+pub(super) fn first_choices(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(first_choices),
+        Value::Object(fields) => {
+            let chosen = fields.get_mut("chosen_by").and_then(Value::as_array_mut);
+            let marks = chosen.map_or(0, |by| by.extract_if(.., |by| *by == "heuristic").count());
+            if marks > 0 && !fields.contains_key("reach") {
+                let algo = fields.get("algo").and_then(Value::as_str).unwrap_or_default();
+                let list =
+                    if algo.starts_with("engine") { Heuristic::ModeA } else { Heuristic::Legacy };
+                let known = [
+                    ("reach", json!(Reach::Default)),
+                    ("rank", json!(0)),
+                    ("first_choice_of", json!([list])),
+                ];
+                fields.extend(known.map(|(key, value)| (key.to_owned(), value)));
+            }
+            fields.values_mut().for_each(first_choices);
+        }
+        _ => {}
+    }
 }

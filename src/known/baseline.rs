@@ -18,10 +18,10 @@ impl Baseline {
         Self::parse(path, &failures_file::read(path)?)
     }
 
-    /// Reads the bytes of a failures file, which errors call `path`.
-    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, FailuresFileError> {
+    /// Reads the text of a failures file, which errors call `path`.
+    pub fn parse(path: &Path, text: &str) -> Result<Self, FailuresFileError> {
         let mut cases = FxHashMap::<_, Vec<_>>::default();
-        failures_file::parse(path, bytes, |case, known| {
+        failures_file::parse(path, text, |case, known| {
             let of_case = cases.entry(case).or_insert_with(|| Vec::with_capacity(1));
             if !of_case.contains(&known) {
                 of_case.push(known);

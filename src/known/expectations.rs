@@ -3,7 +3,7 @@
 use super::failure::all_pass;
 use crate::{
     conv::{Algo, Condition, Expectation, Expected, Facts, Selector, Step},
-    oracle::Status,
+    oracle::{Note, Status},
     outcome::{Cause, Check, DeviceInfo},
 };
 
@@ -79,7 +79,10 @@ impl Expectations<'_> {
     }
 
     fn first_holding(&self, algo: &Algo) -> Option<usize> {
-        let facts = Facts { cudnn: self.device.cudnn(), sm: self.device.sm, algo };
+        let compiles =
+            |check: &Check| check.notes.contains(&Note::RuntimeCompiled) && check.algo == *algo;
+        let compiles = self.checks.iter().any(compiles);
+        let facts = Facts { cudnn: self.device.cudnn(), sm: self.device.sm, algo, compiles };
         self.expect.iter().position(|expectation| expectation.when.holds(&facts))
     }
 }

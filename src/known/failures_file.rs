@@ -6,13 +6,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{CaseKey, Excuse, Finding, KnownFailure};
+use super::{CaseKey, KnownFailure};
 use crate::{
     compiler::{parse_case, printable},
     conv::{Algo, Bytes, Version},
     journal::JournalError,
-    oracle::Status,
     outcome::Reach,
+    plumbing::decode,
 };
 
 /// The file's name in a run's folder.
@@ -21,7 +21,7 @@ pub const FAILURES_FILE: &str = "failures.txt";
 const MAGIC: &str = "convspec-failures";
 const VERSION: u32 = 1;
 /// It stands in a comment, so that readers of format 1 that know no reach still take the line.
-const REACH: &str = "reach=";
+pub(super) const REACH: &str = "reach=";
 const LARGEST: Bytes = Bytes::mib(1024);
 const LONGEST_CAUSE: usize = 300;
 const LONGEST_LINE: usize = 1 << 16;
@@ -62,43 +62,17 @@ pub(crate) fn failures_header(cudnn: Option<Version>) -> String {
     )
 }
 
-/// One line of the file, with its line end.
-pub(crate) fn failure_line(class: &str, name: &str, finding: &Finding) -> String {
-    let plain = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let class = match !class.is_empty() && class.chars().all(plain) {
-        true => class.to_owned(),
-        false => serde_json::Value::from(class).to_string(),
-    };
-    let remark = match (&finding.excuse, finding.status) {
-        (Some(Excuse::Expected(_)), _) => "  # as the spec expects",
-        (_, Status::Unsupported) => "  # the spec expects a pass",
-        (_, Status::Pass) => "  # the spec expects it to be unsupported",
-        _ => "",
-    };
-    let reach = finding.reach.map(|reach| format!("  # {REACH}{reach}")).unwrap_or_default();
-    format!("{:<13} {:<21} {class}  {name}{reach}{remark}\n", finding.status, finding.algo)
-}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>, FailuresFileError> {
-    let too_large = || io::Error::other(format!("it is larger than {LARGEST}"));
-    let bytes = File::open(path).and_then(|file| {
-        if file.metadata()?.len() > LARGEST.0 {
-            return Err(too_large());
-        }
-        let mut bytes = Vec::new();
-        file.take(LARGEST.0 + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > LARGEST.0 { Err(too_large()) } else { Ok(bytes) }
-    });
-    bytes.map_err(|cause| FailuresFileError::Read { path: path.to_owned(), cause })
+pub(crate) fn read(path: &Path) -> Result<String, FailuresFileError> {
+    let text = File::open(path).and_then(|file| decode(file, LARGEST.0));
+    text.map_err(|cause| FailuresFileError::Read { path: path.to_owned(), cause })
 }
 
 /// Calls `found` for each failure. A `cudnn` line holds for those after it, so files can be joined.
 pub(super) fn parse(
     path: &Path,
-    bytes: &[u8],
+    text: &str,
     mut found: impl FnMut(CaseKey, KnownFailure),
 ) -> Result<(), FailuresFileError> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let (mut cudnn, mut names) = (None, Names::default());
     let lines = text.lines().flat_map(|line| line.split('\r'));
     for (number, line) in lines.enumerate() {

@@ -1,11 +1,13 @@
 //! Applies expectations, a baseline and known faults to the checks of one case on one device.
 
 use super::{
-    Knowledge, Label,
+    Knowledge,
     expectations::{Expectations, was_accepted},
+    failures_file::REACH,
 };
 use crate::{
     conv::{Algo, Case, Expectation, Expected, Selector, keywords},
+    fault::Label,
     oracle::{Passes, Status},
     outcome::{Check, DeviceInfo, Reach, Work},
 };
@@ -204,4 +206,21 @@ impl<'a> Judge<'a, '_> {
             }
         }
     }
+}
+
+/// One line of the file, with its line end.
+pub(crate) fn failure_line(class: &str, name: &str, finding: &Finding) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let class = match !class.is_empty() && class.chars().all(plain) {
+        true => class.to_owned(),
+        false => serde_json::Value::from(class).to_string(),
+    };
+    let remark = match (&finding.excuse, finding.status) {
+        (Some(Excuse::Expected(_)), _) => "  # as the spec expects",
+        (_, Status::Unsupported) => "  # the spec expects a pass",
+        (_, Status::Pass) => "  # the spec expects it to be unsupported",
+        _ => "",
+    };
+    let reach = finding.reach.map(|reach| format!("  # {REACH}{reach}")).unwrap_or_default();
+    format!("{:<13} {:<21} {class}  {name}{reach}{remark}\n", finding.status, finding.algo)
 }

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::{Baseline, Faults, reaches_further};
+use super::Baseline;
 use crate::{
-    compiler::Fault,
-    conv::{Case, keywords},
+    conv::Case,
+    fault::{FaultSource, Faults, Label},
     outcome::{Check, DeviceInfo},
 };
 
@@ -27,35 +27,6 @@ impl Default for Knowledge<'_> {
     }
 }
 
-keywords! {
-    /// Where a fault is written.
-    pub enum FaultSource {
-        /// A file of `--known`.
-        Known = "known",
-        /// [`Knowledge::found`].
-        Found = "found",
-        Catalogue = "catalogue",
-    }
-}
-
-/// The fault that a failure is of.
-#[derive(Clone, Copy, Debug)]
-pub struct Label<'a> {
-    /// The fault.
-    pub fault: &'a Fault,
-    /// Where it is written.
-    pub source: FaultSource,
-    /// Whether the failure concerns more programs than the fault was known to, which is news.
-    pub reaches_further: bool,
-}
-
-impl Label<'_> {
-    /// Whether the failure is known, and so does not fail a run.
-    pub fn excuses(&self) -> bool {
-        self.source == FaultSource::Known && !self.reaches_further
-    }
-}
-
 impl<'a> Knowledge<'a> {
     /// Each set of faults, in the order in which they are asked.
     pub fn faults(&self) -> [(FaultSource, &'a Faults); 3] {
@@ -70,7 +41,7 @@ impl<'a> Knowledge<'a> {
     pub fn label(&self, case: &Case, check: &Check, device: &DeviceInfo) -> Option<Label<'a>> {
         let mut labels = self.faults().into_iter().filter_map(|(source, faults)| {
             let fault = faults.explain(case, check, device)?;
-            Some(Label { fault, source, reaches_further: reaches_further(check, fault) })
+            Some(Label { fault, source, reaches_further: fault.is_outreached_by(check) })
         });
         let first = labels.next()?;
         // A hunt writes a fault of its own for a known one that has come to reach further.

@@ -131,7 +131,7 @@ impl Dataset {
         let (stream, values) = match data {
             Data::Real { draw } => (u64::from(draw) << 32, [real_values(case, terms); 2]),
             // A scale brings the sums of full-sized operands back into the result's range.
-            Data::Wide if case.fusion().scale => (1, [amplitude_for(case, terms, f64::MAX); 2]),
+            Data::Wide if case.fusion.scale => (1, [amplitude_for(case, terms, f64::MAX); 2]),
             Data::Wide => (1, [amplitude_for(case, terms, 256.0); 2]),
             Data::Dense { draw } => (2 + 2 * u64::from(draw), [dense_values(case, terms); 2]),
             Data::Thin { round, part } => {
@@ -211,7 +211,7 @@ impl Dataset {
         let largest = |pattern: Option<Pattern>| pattern.map_or(0.0, |it| it.values.largest());
         match self.fused {
             None => case.beta.0.abs() * largest(self.prior),
-            Some(fused) => case.fusion().residual.0.abs() * largest(fused.z) + largest(fused.bias),
+            Some(fused) => case.fusion.residual.0.abs() * largest(fused.z) + largest(fused.bias),
         }
     }
 
@@ -224,7 +224,7 @@ impl Dataset {
         };
         let gain = self.fused.map_or(1.0, |fused| fused.gain);
         let typical = if self.data.is_real() { self.spread() } else { gain };
-        let steepest = case.fusion().activation.steepest().max(1.0);
+        let steepest = case.fusion.activation.steepest().max(1.0);
         let blended = steepest * (alpha * self.reach() + self.prior_reach(case));
         let least = if alpha == 0.0 { 1.0 } else { alpha * typical };
         let operand = self.operands[0].values.largest();
@@ -244,7 +244,7 @@ fn reach(terms: f64, a: &Values, b: &Values) -> f64 {
 /// Twos as well as ones, while the operands' own types hold every partial sum with a bit to spare.
 fn dense_values(case: &Case, terms: f64) -> Values {
     if case.compute.is_integer() && case.result_type() == DataType::I8 {
-        return amplitude_for(case, terms, if case.fusion().scale { 16.0 } else { 32.0 });
+        return amplitude_for(case, terms, if case.fusion.scale { 16.0 } else { 32.0 });
     }
     let [a, b] = case.operand_types().map(DataType::exact_limit);
     let twos = Values::integers(2);

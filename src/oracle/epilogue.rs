@@ -36,8 +36,7 @@ pub struct Terms {
 
 impl Epilogue {
     fn new(case: &Case) -> Self {
-        let (Activation { function, slope }, scalar) =
-            (case.fusion().activation, case.scalar_type());
+        let (Activation { function, slope }, scalar) = (case.fusion.activation, case.scalar_type());
         let approximation = match (function <= Function::LeakyRelu, scalar) {
             (true, _) => 0.0,
             (false, DataType::F64) => 64.0 * scalar.roundoff(),
@@ -68,7 +67,7 @@ impl Epilogue {
 /// Whether all that enters the activation is a whole number of units, so that no order of the
 /// steps rounds while the types hold that number.
 pub(super) fn is_whole(case: &Case, dataset: &Dataset) -> bool {
-    let fusion = case.fusion();
+    let fusion = case.fusion;
     let [alpha, residual] = [case.alpha, fusion.residual].map(|factor| factor.0.abs());
     !dataset.data.is_real()
         && !case.compute.is_integer()
@@ -80,7 +79,7 @@ impl Tolerance {
     /// The plain convolution's tolerance, made into that of the fused case. `beta` is then the
     /// factor of z, and `unit`, `resolution` and `least_miss` are those of a scale of 1.
     pub(super) fn fused(self, case: &Case, dataset: &Dataset, gain: f64) -> Self {
-        let (fusion, result) = (case.fusion(), case.result_type());
+        let (fusion, result) = (case.fusion, case.result_type());
         let steps = [fusion.scale, fusion.z().is_some(), fusion.bias].map(f64::from);
         // An engine may store the convolution in the result's type, and then each step's result.
         let narrowest = if result.is_integer() { DataType::F32 } else { result };

@@ -45,7 +45,7 @@ pub struct FusedData {
 impl Side {
     /// Those in which a set of data is run.
     pub(super) fn all(case: &Case, data: Data) -> &'static [Self] {
-        match case.fusion().activation.function {
+        match case.fusion.activation.function {
             Function::None => &[Self::Drawn],
             Function::Relu | Function::LeakyRelu => &[Self::Drawn, Self::Negated],
             // The data for an integer result is large already.
@@ -62,7 +62,7 @@ pub(super) fn complete(case: &Case, plain: Dataset, terms: f64, side: Side) -> D
     let gain = wanted_gain(case, &with_gains(case, whole, side, [1.0, 1.0]), side);
     // Integer operands cannot be scaled, so there only a scale can bring the gain.
     let gains = match case.operand_types()[0].is_integer() || case.compute.is_integer() {
-        true if case.fusion().scale => [1.0, gain],
+        true if case.fusion.scale => [1.0, gain],
         true => [1.0, 1.0],
         false => [bearable(case, &plain, gain), 1.0],
     };
@@ -74,7 +74,7 @@ fn wanted_gain(case: &Case, dataset: &Dataset, side: Side) -> f64 {
     let factor = dataset.factor(case);
     let addends = dataset.prior_reach(case);
     let typical = (factor * dataset.typical_sum()).hypot(addends / 2.0);
-    let room = match (case.fusion().activation.function, case.result_type()) {
+    let room = match (case.fusion.activation.function, case.result_type()) {
         (_, DataType::I8) if dataset.data == Data::Wide => PAST_I8 / typical,
         (_, DataType::I8 | DataType::I32) => 1.0,
         (Function::None | Function::Relu | Function::LeakyRelu, _) => 1.0,
@@ -99,7 +99,7 @@ fn bearable(case: &Case, plain: &Dataset, gain: f64) -> f64 {
 /// The data with these gains of the first operand and of the scale. On integer data z and the bias
 /// are a few units each: visible, and hiding nothing. On real data they are half a typical sum.
 fn with_gains(case: &Case, plain: Dataset, side: Side, [gain, scale_gain]: [f64; 2]) -> Dataset {
-    let (fusion, result) = (case.fusion(), case.result_type());
+    let (fusion, result) = (case.fusion, case.result_type());
     let sign = if side == Side::Negated { -1.0 } else { 1.0 };
     let [first, second] = plain.operands;
     let first = Pattern { values: first.values.times(sign * gain), ..first };

@@ -52,7 +52,7 @@ impl Limits {
             _ => false,
         };
         let narrowest = case.compute.exact_limit().min(stored_sums(case, notes).exact_limit());
-        let activation = case.fusion().activation;
+        let activation = case.fusion.activation;
         let whole_misses = if case.is_fused() {
             // A scale can halve the unit.
             let units = 2.0 * (dataset.factor(case) * dataset.reach() + dataset.prior_reach(case))

@@ -1,7 +1,6 @@
 //! The record of one algorithm or engine run on one case.
 
-use std::fmt;
-
+use derive_more::{Display, FromStr};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -13,7 +12,7 @@ use crate::{
 };
 
 /// One algorithm or engine run on one case.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     /// What ran.
     pub algo: Algo,
@@ -75,35 +74,14 @@ pub struct Check {
     pub timing: Option<Timing>,
 }
 
-pub(crate) fn is_zero(count: &u32) -> bool {
+fn is_zero(count: &u32) -> bool {
     *count == 0
 }
 
 impl Check {
     /// A record with a status and nothing measured.
     pub fn new(algo: Algo, status: Status) -> Self {
-        Self {
-            algo,
-            status,
-            cause: None,
-            reason: None,
-            mismatch: None,
-            exact: None,
-            covered_by: None,
-            most_sets: None,
-            precision: None,
-            fails_customary: false,
-            workspace: None,
-            notes: Vec::new(),
-            chosen_by: Vec::new(),
-            reach: None,
-            rank: None,
-            first_choice_of: Vec::new(),
-            only_in_mode_b: false,
-            kernels: Vec::new(),
-            executions: 0,
-            timing: None,
-        }
+        Self { algo, status, ..Self::default() }
     }
 
     /// A record with a status and its reason.
@@ -137,8 +115,6 @@ keywords! {
 keywords! {
     /// A way of picking one algorithm.
     pub enum Choice {
-        /// The first that ran of mode A's list, or of the legacy API's.
-        Heuristic = "heuristic",
         /// The winner of `cudnnFind*Ex`.
         Fastest = "fastest",
         /// The registry's choice.
@@ -178,33 +154,15 @@ pub struct Sample {
 }
 
 /// A number that may be NaN or infinite, which JSON holds as a string.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, Display, FromStr)]
+#[display("{}", Real(*_0))]
 pub struct Number(pub f64);
+
+crate::conv::serde_as_text!(Number);
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
         self.0 == other.0 || (self.0.is_nan() && other.0.is_nan())
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Real(self.0).fmt(f)
-    }
-}
-
-impl From<Number> for String {
-    fn from(number: Number) -> Self {
-        number.to_string()
-    }
-}
-
-impl TryFrom<String> for Number {
-    type Error = std::num::ParseFloatError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse().map(Self)
     }
 }
 

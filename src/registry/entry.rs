@@ -26,7 +26,7 @@ pub struct RegistryKey {
 impl RegistryKey {
     /// The key of a case on any device of this model with this version of cuDNN.
     pub fn new(case: &Case, workspace_limit: Bytes, device: &DeviceInfo) -> Self {
-        let plain = case.rebuilt(CaseDraft { seed: 0, values: CaseDraft::VALUES, ..case.draft() });
+        let plain = Case::new(CaseDraft { seed: 0, values: CaseDraft::VALUES, ..case.draft() });
         Self {
             case: plain.as_ref().unwrap_or(case).to_string(),
             workspace_limit,

@@ -7,7 +7,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use encoding_rs::UTF_8;
 use indexmap::IndexMap;
 
 use super::{RegistryError, RegistryKey, Winner, entry::Entry};
@@ -38,8 +37,6 @@ struct Contents {
     lines: usize,
     /// The last line has no line break, as some editors leave it.
     unended: bool,
-    /// An editor saved it in another encoding, to which no line of ours can be added.
-    foreign: bool,
 }
 
 impl RegistryFile {
@@ -68,11 +65,6 @@ impl RegistryFile {
             })
             .map_err(|error| self.cannot("write", error))?;
         self.catch_up(&file)?;
-        if self.read.foreign {
-            self.compact().map_err(|error| self.cannot("write", error))?;
-            drop(file);
-            return self.lock_for_writing();
-        }
         Ok(file)
     }
 
@@ -113,8 +105,8 @@ impl RegistryFile {
         let bytes = self.unread(file).map_err(|error| self.cannot("read", error))?;
         // After an error nothing counts as read, so that the next attempt meets it again.
         let mut read = std::mem::take(&mut self.read);
-        let (text, encoding, _) = UTF_8.decode(&bytes);
-        read.foreign = encoding != UTF_8;
+        let text =
+            str::from_utf8(&bytes).map_err(|error| self.cannot("read", io::Error::other(error)))?;
         for line in text.split_inclusive('\n') {
             read.lines += 1;
             read.unended = !line.ends_with('\n');
@@ -139,7 +131,7 @@ impl RegistryFile {
         let mut tail = vec![0; self.read.tail.len()];
         let start = self.read.length - tail.len() as u64;
         let intact = file.read_exact_at(&mut tail, start).is_ok() && tail == self.read.tail;
-        if !intact || self.read.unended || self.read.foreign {
+        if !intact || self.read.unended {
             self.read = Contents::default();
         }
         let mut bytes = Vec::new();
@@ -157,7 +149,7 @@ impl RegistryFile {
         Ok(format!("{opening}{}\n", serde_json::to_string(&Entry::new(key, winner))?).into())
     }
 
-    /// Replaces the locked file with one in UTF-8 that has a line for each key.
+    /// Replaces the locked file with one that has a line for each key.
     fn compact(&self) -> io::Result<()> {
         let mut bytes = Vec::new();
         for (key, winner) in &self.read.entries {

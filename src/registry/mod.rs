@@ -8,12 +8,14 @@ use std::{
     collections::{BTreeMap, HashSet, btree_map::Entry},
     env,
     path::{Path, PathBuf},
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
+
+use file::RegistryFile;
+use parking_lot::{Condvar, Mutex};
 
 pub use entry::{RegistryKey, Winner};
 pub use error::RegistryError;
-use file::RegistryFile;
 
 /// A registry's file and what has been read of it. Any number of threads may share one, and any
 /// number of processes its file.
@@ -54,7 +56,7 @@ impl Registry {
     pub(crate) fn shared(path: Option<&Path>) -> Result<Arc<Self>, RegistryError> {
         static OPEN: Mutex<BTreeMap<PathBuf, Arc<Registry>>> = Mutex::new(BTreeMap::new());
         let path = path.map_or_else(Self::default_path, |path| Ok(path.to_owned()))?;
-        Ok(match lock(&OPEN).entry(path) {
+        Ok(match OPEN.lock().entry(path) {
             Entry::Occupied(open) => open.get().clone(),
             Entry::Vacant(slot) => {
                 let registry = Arc::new(Self::open(slot.key())?);
@@ -65,17 +67,17 @@ impl Registry {
 
     /// Creates the file if there is none, to learn before a long run whether it can be written.
     pub fn ensure_writable(&self) -> Result<(), RegistryError> {
-        lock(&self.file).lock_for_writing().map(drop)
+        self.file.lock().lock_for_writing().map(drop)
     }
 
     /// The winner, as the file had it when this registry last read or wrote it.
     pub fn get(&self, key: &RegistryKey) -> Option<Winner> {
-        lock(&self.file).get(key)
+        self.file.lock().get(key)
     }
 
     /// Records a winner, in place of any earlier one.
     pub fn insert(&self, key: RegistryKey, winner: Winner) -> Result<(), RegistryError> {
-        lock(&self.file).append(key, winner)
+        self.file.lock().append(key, winner)
     }
 
     /// The recorded winner, or else the one that `tune` finds, which is then recorded.
@@ -91,7 +93,7 @@ impl Registry {
             return Ok(Some(winner));
         }
         let _claim = self.claim(key);
-        lock(&self.file).refresh()?;
+        self.file.lock().refresh()?;
         if let Some(winner) = self.get(key) {
             return Ok(Some(winner));
         }
@@ -101,8 +103,9 @@ impl Registry {
     }
 
     fn claim<'a>(&'a self, key: &'a RegistryKey) -> Claim<'a> {
-        let free = self.released.wait_while(lock(&self.claimed), |keys| keys.contains(key));
-        free.unwrap_or_else(PoisonError::into_inner).insert(key.clone());
+        let mut claimed = self.claimed.lock();
+        self.released.wait_while(&mut claimed, |keys| keys.contains(key));
+        claimed.insert(key.clone());
         Claim { registry: self, key }
     }
 }
@@ -115,12 +118,7 @@ struct Claim<'a> {
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        lock(&self.registry.claimed).remove(self.key);
+        self.registry.claimed.lock().remove(self.key);
         self.registry.released.notify_all();
     }
-}
-
-/// No caller's code runs under these locks, so a poisoned one still guards a whole value.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

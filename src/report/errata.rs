@@ -13,12 +13,9 @@ use super::{
     text::{counted, grouped, listed, one_line},
 };
 use crate::{
-    conv::{
-        Algo, Case, Direction, Keyword, Version,
-        fusion::{Function, Fusion},
-        keywords,
-    },
-    known::{Framework, Knowledge, outside_contract},
+    conv::{Algo, Case, Direction, Keyword, Version, fusion::Function, keywords},
+    framework::{Framework, outside_contract},
+    known::Knowledge,
     oracle::Status,
     outcome::Check,
     plumbing::replace_json,
@@ -52,11 +49,11 @@ keywords! {
 
 impl Tag {
     fn of(case: &Case) -> Option<Self> {
-        let fusion = case.fusion();
+        let fusion = case.fusion;
         let has_only_adds = fusion.bias && !fusion.scale;
         match (case.direction, fusion.activation.function) {
-            (Direction::Fwd, _) if *fusion == Fusion::NONE => Some(Self::Fwd),
-            (Direction::Dgrad, _) if *fusion == Fusion::NONE => Some(Self::Dgrad),
+            (Direction::Fwd, _) if fusion.is_none() => Some(Self::Fwd),
+            (Direction::Dgrad, _) if fusion.is_none() => Some(Self::Dgrad),
             (Direction::Wgrad, _) => Some(Self::Wgrad),
             (Direction::Fwd, Function::None) if has_only_adds => Some(Self::Bias),
             (Direction::Fwd, Function::Relu) if has_only_adds => Some(Self::BiasRelu),

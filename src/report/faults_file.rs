@@ -4,11 +4,13 @@ use std::{collections::BTreeSet, io};
 
 use serde::Serialize;
 
-use super::{
-    Summary,
-    summary::{Culprit, FailureGroup},
+use super::{Summary, groups::FailureGroup};
+use crate::{
+    conv::Algo,
+    fault::{Culprit, Fault, FaultSource},
+    oracle::Status,
+    outcome::Reach,
 };
-use crate::{conv::Algo, known::FaultSource, oracle::Status, outcome::Reach};
 
 pub(super) const FAULTS_JSON: &str = "faults.json";
 const FORMAT_VERSION: u32 = 1;
@@ -27,7 +29,7 @@ struct Entry<'a> {
     /// None for an engine's failures that no fault explains.
     source: Option<FaultSource>,
     catalogue: &'a BTreeSet<String>,
-    summary: Option<&'a str>,
+    summary: Option<String>,
     statuses: BTreeSet<Status>,
     algos: BTreeSet<Algo>,
     /// Empty where it holds for every case, or where there is no fault.
@@ -47,8 +49,8 @@ pub(super) fn write(summary: &Summary, mut out: impl io::Write) -> io::Result<()
 fn entry(group: &FailureGroup) -> Option<Entry<'_>> {
     let source = match group.culprit {
         Culprit::Fault(source, _) => Some(source),
-        Culprit::Engine { .. } => None,
-        Culprit::Spec { .. } => return None,
+        Culprit::Engine(..) => None,
+        Culprit::Spec => return None,
     };
     let fault = group.fault.as_ref();
     Some(Entry {
@@ -56,7 +58,7 @@ fn entry(group: &FailureGroup) -> Option<Entry<'_>> {
         known: group.is_known(),
         source,
         catalogue: &group.catalogued,
-        summary: fault.map(|fault| &*fault.summary),
+        summary: fault.map(Fault::summary),
         statuses: group.raw_statuses(),
         algos: group.algos(),
         condition: fault.map(|fault| fault.condition.to_string()).unwrap_or_default(),

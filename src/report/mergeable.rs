@@ -1,7 +1,9 @@
 //! Which folders may be reported as one run.
 
-use super::runs::{Part, cudnn};
-use crate::journal::RunRecord;
+use crate::journal::{Journal, RunRecord};
+
+/// A folder, after its seed if it is a hunt's.
+pub(super) type Part = (Option<u64>, Journal);
 
 /// Why two folders cannot be merged.
 pub(super) fn obstacle(one: &Part, other: &Part) -> Option<String> {
@@ -10,13 +12,14 @@ pub(super) fn obstacle(one: &Part, other: &Part) -> Option<String> {
 
 /// Why the results of two folders do not belong together.
 fn disagreement(one: &RunRecord, other: &RunRecord) -> Option<String> {
-    let library = |run| cudnn(run).map_or("the CPU".to_owned(), |v| format!("cuDNN {v}"));
+    let library =
+        |run: &RunRecord| run.cudnn().map_or("the CPU".to_owned(), |v| format!("cuDNN {v}"));
     let both_ran = !one.devices.is_empty() && !other.devices.is_empty();
     Some(if one.work != other.work {
         format!("one is a {} run and one a {} run", one.work, other.work)
     } else if one.fingerprint != other.fingerprint {
         "they ran different specs, or different selections of their cases".to_owned()
-    } else if both_ran && cudnn(one) != cudnn(other) {
+    } else if both_ran && one.cudnn() != other.cudnn() {
         format!("one ran on {} and the other on {}", library(one), library(other))
     } else if one.passes != other.passes {
         format!("one has --passes {} and the other {}", one.passes, other.passes)

@@ -7,13 +7,12 @@ use std::{
 };
 
 use super::{
-    ReportError, Runs,
-    hunt::{FAULTS_FOLDER, copy_fault},
-    runs::seed,
+    ReportError,
+    hunts::{FAULTS_FOLDER, copy_fault},
 };
 use crate::{
     journal::{self, FAULTS_FILE, HUNT_FILE, Journal, JournalWriter, KERNELS_FILE},
-    plumbing::{replace_file, resolved},
+    plumbing::replace_file,
 };
 
 const SHARDS: &str = "shards";
@@ -48,55 +47,13 @@ fn copies_in(folder: &Path) -> Vec<PathBuf> {
     copies
 }
 
-impl Runs {
-    /// Opens `folders` for a merge into `out`, together with what was merged there before.
-    pub fn open_into(folders: &[PathBuf], out: &Path) -> Result<Self, ReportError> {
-        let taken = |folder: &Path, why: String| {
-            let folder = folder.display();
-            ReportError::Refused(format!("{folder} holds another run: choose another folder{why}"))
-        };
-        let mut runs = Self::open(folders)?;
-        if JournalWriter::holds_a_run(out) {
-            return Err(taken(out, String::new()));
-        }
-        if is_merged(out) {
-            let all = [folders, &[out.to_owned()]].concat();
-            runs = Self::open(&all).map_err(|error| taken(out, format!("\n{error}")))?;
-        }
-        for journal in &runs.journals {
-            let copy = place_in(out, journal)?;
-            let is_source = resolved(&copy) == resolved(&journal.folder);
-            if !is_source && !is_copy(&copy) && JournalWriter::holds_a_run(&copy) {
-                return Err(taken(&copy, String::new()));
-            }
-        }
-        Ok(runs)
-    }
-
-    /// Copies the journals into the `out` of [`Self::open_into`]. A copy replaces only an earlier
-    /// one of the same run.
-    pub fn keep_in(&self, out: &Path) -> Result<(), ReportError> {
-        self.hunts
-            .iter()
-            .try_for_each(|it| it.write_into(out))
-            .map_err(ReportError::writing(out))?;
-        for journal in &self.journals {
-            let copy = place_in(out, journal)?;
-            if resolved(&copy) != resolved(&journal.folder) {
-                copy_journal(&journal.folder, &copy).map_err(ReportError::writing(&copy))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn place_in(out: &Path, journal: &Journal) -> Result<PathBuf, ReportError> {
-    let seed = seed(journal)?.map(|seed| format!("seed-{seed}-")).unwrap_or_default();
+pub(super) fn place_in(out: &Path, journal: &Journal) -> Result<PathBuf, ReportError> {
+    let seed = journal.seed()?.map(|seed| format!("seed-{seed}-")).unwrap_or_default();
     let shard = journal.run.shard.map(|shard| format!("{}-of-{}", shard.index, shard.total));
     Ok(out.join(SHARDS).join(seed + shard.as_deref().unwrap_or("all")))
 }
 
-fn copy_journal(from: &Path, to: &Path) -> io::Result<()> {
+pub(super) fn copy_journal(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     File::create(to.join(MARK))?;
     for fault in fs::read_dir(from.join(FAULTS_FOLDER)).into_iter().flatten().flatten() {

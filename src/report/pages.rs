@@ -7,9 +7,10 @@ use indexmap::IndexSet;
 
 use super::{
     Conclusion, Summary,
-    charts::{ErrorPlot, Grid, Growth, Lane},
+    charts::{ErrorPlot, Grid, Lane},
+    examples::Examples,
     failure::quoted,
-    summary::{Examples, FailureGroup},
+    groups::FailureGroup,
     text::{capped, counted, duration, grouped, listed, one_line},
 };
 use crate::journal::Repetition;
@@ -23,7 +24,6 @@ pub(super) struct Html<'a> {
     summary: &'a Summary<'a>,
     grids: Vec<Grid>,
     plot: Option<ErrorPlot>,
-    growths: Vec<Growth>,
     span: String,
     lanes: Vec<Lane<'a>>,
 }
@@ -42,8 +42,7 @@ impl<'a> Html<'a> {
         let charts = &summary.charts;
         let (span, lanes) = charts.timelines.lanes(summary.runs);
         let (grids, plot) = (charts.coverage.grids(), charts.errors.plot());
-        let growths = summary.runs.hunts.iter().flat_map(|it| Growth::all(&it.timelines)).collect();
-        Self { summary, grids, plot, growths, span: duration(span), lanes }
+        Self { summary, grids, plot, span: duration(span), lanes }
     }
 
     fn tone(&self) -> &'static str {
@@ -57,13 +56,14 @@ impl<'a> Html<'a> {
     /// What is said at the top, as labels and values.
     fn facts(&self) -> Vec<(&'static str, String)> {
         let (summary, run) = (self.summary, self.summary.runs.first());
-        let started = UNIX_EPOCH + Duration::from_secs(summary.started().min(LAST_SECOND));
+        let started = UNIX_EPOCH + Duration::from_secs(summary.runs.started().min(LAST_SECOND));
         let started = humantime::format_rfc3339_seconds(started).to_string();
         let started = started.replace('T', " ").replace('Z', " UTC");
         let mut facts: Vec<_> =
-            summary.devices().into_iter().map(|line| ("Device", line)).collect();
-        facts.push(("Machine", summary.hosts()));
-        facts.push(("Started", format!("{started}, and took {}", duration(summary.seconds()))));
+            summary.runs.device_lines().into_iter().map(|line| ("Device", line)).collect();
+        facts.push(("Machine", summary.runs.hosts()));
+        facts
+            .push(("Started", format!("{started}, and took {}", duration(summary.runs.seconds()))));
         let repeated = (run.on != Repetition::Any).then(|| format!(", on {}", run.on));
         let shards = run.shard.map(|s| {
             format!(", {} of {}", summary.runs.journals.len(), counted(s.total.into(), "shard"))

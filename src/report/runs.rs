@@ -1,25 +1,26 @@
 //! A run as reports see it: one folder, or the folders of its shards.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use super::{
     ReportError,
-    hunt::Hunts,
-    mergeable::obstacle,
-    merged::{is_copy, runs_in},
+    hunts::Hunts,
+    mergeable::{Part, obstacle},
+    merged::{copy_journal, is_copy, is_merged, place_in, runs_in},
     text::{grouped, one_line},
 };
 use crate::{
     conv::Version,
-    journal::{DeviceRecord, HuntRecord, Journal, RunRecord},
-    outcome::{PLANT_VARIABLE, Work},
+    journal::{DeviceRecord, Journal, JournalWriter, RunRecord},
+    outcome::Work,
+    plumbing::resolved,
 };
 
 /// How many missing shards are named.
 const SHARDS_NAMED: usize = 32;
-
-/// A folder, after its seed if it is a hunt's.
-pub(super) type Part = (Option<u64>, Journal);
 
 /// The folders of one run, which agree on the cases, the cuDNN and the way of running.
 #[derive(Clone, Debug)]
@@ -72,7 +73,7 @@ impl Runs {
         journals.sort_by_key(|journal| is_copy(&journal.folder));
         let mut parts: Vec<Part> = Vec::new();
         for journal in journals {
-            let seed = seed(&journal)?;
+            let seed = journal.seed()?;
             let is_same = |part: &Part| part.0 == seed && part.1.run.is_same_run(&journal.run);
             if !is_copy(&journal.folder) || !parts.iter().any(is_same) {
                 parts.push((seed, journal));
@@ -124,17 +125,18 @@ impl Runs {
     }
 
     pub(super) fn cudnn(&self) -> Option<Version> {
-        self.records().find_map(cudnn)
+        self.records().find_map(RunRecord::cudnn)
     }
 
     /// The text of the variable that planted faults, if any were.
     pub(super) fn planted(&self) -> Option<&str> {
-        self.records().find_map(planted)
+        self.records().find_map(RunRecord::planted)
     }
 
     /// Such shards are merged, since a plant in one is how a bad machine is rehearsed.
     pub(super) fn differ_in_plants(&self) -> bool {
-        let plants = |run| planted(run).map(|text| text.replace(char::is_whitespace, ""));
+        let plants =
+            |run: &RunRecord| run.planted().map(|text| text.replace(char::is_whitespace, ""));
         self.records().any(|run| plants(run) != plants(self.first()))
     }
 
@@ -155,17 +157,44 @@ impl Runs {
     }
 }
 
-/// A hunt's `--seed`.
-pub(super) fn seed(journal: &Journal) -> Result<Option<u64>, ReportError> {
-    let hunt = (journal.run.work == Work::Hunt).then(|| journal.hunt::<HuntRecord>());
-    Ok(hunt.transpose()?.map(|hunt| hunt.seed))
-}
+impl Runs {
+    /// Opens `folders` for a merge into `out`, together with what was merged there before.
+    pub fn open_into(folders: &[PathBuf], out: &Path) -> Result<Self, ReportError> {
+        let taken = |folder: &Path, why: String| {
+            let folder = folder.display();
+            ReportError::Refused(format!("{folder} holds another run: choose another folder{why}"))
+        };
+        let mut runs = Self::open(folders)?;
+        if JournalWriter::holds_a_run(out) {
+            return Err(taken(out, String::new()));
+        }
+        if is_merged(out) {
+            let all = [folders, &[out.to_owned()]].concat();
+            runs = Self::open(&all).map_err(|error| taken(out, format!("\n{error}")))?;
+        }
+        for journal in &runs.journals {
+            let copy = place_in(out, journal)?;
+            let is_source = resolved(&copy) == resolved(&journal.folder);
+            if !is_source && !is_copy(&copy) && JournalWriter::holds_a_run(&copy) {
+                return Err(taken(&copy, String::new()));
+            }
+        }
+        Ok(runs)
+    }
 
-pub(super) fn planted(run: &RunRecord) -> Option<&str> {
-    let text = run.environment.get(PLANT_VARIABLE)?;
-    (text.split_whitespace().collect::<String>() != "[]").then_some(text)
-}
-
-pub(super) fn cudnn(run: &RunRecord) -> Option<Version> {
-    run.devices.iter().find_map(|device| device.info.cudnn())
+    /// Copies the journals into the `out` of [`Self::open_into`]. A copy replaces only an earlier
+    /// one of the same run.
+    pub fn keep_in(&self, out: &Path) -> Result<(), ReportError> {
+        self.hunts
+            .iter()
+            .try_for_each(|it| it.write_into(out))
+            .map_err(ReportError::writing(out))?;
+        for journal in &self.journals {
+            let copy = place_in(out, journal)?;
+            if resolved(&copy) != resolved(&journal.folder) {
+                copy_journal(&journal.folder, &copy).map_err(ReportError::writing(&copy))?;
+            }
+        }
+        Ok(())
+    }
 }

@@ -6,12 +6,13 @@ use anstyle::{AnsiColor, Style};
 
 use super::{
     Conclusion, Summary,
+    examples::Examples,
     faults_file::FAULTS_JSON,
+    groups::FailureGroup,
     speed::BENCH_FILE,
-    summary::{Examples, FailureGroup},
     text::{counted, duration, grouped, listed, one_line},
 };
-use crate::{journal::FAULTS_FILE, known::FAILURES_FILE};
+use crate::known::FAILURES_FILE;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
@@ -44,7 +45,7 @@ impl fmt::Display for Summary<'_> {
             Conclusion::Failed => RED,
             Conclusion::Incomplete => YELLOW,
         };
-        let (word, time) = (conclusion.to_string().to_uppercase(), duration(self.seconds()));
+        let (word, time) = (conclusion.to_string().to_uppercase(), duration(self.runs.seconds()));
         writeln!(f, "{style}{word}{style:#} {} ({time})", self.headline())
     }
 }
@@ -57,18 +58,16 @@ impl Summary<'_> {
             group.sentence().iter().try_for_each(|sentence| writeln!(f, "  {sentence}"))?;
             let example = group.example();
             let reach = example.reach.clone().map(|reach| ("reach", reach));
-            for (label, value) in reach.into_iter().chain(group.facts(self.runs)) {
+            for (label, value) in reach.into_iter().chain(group.facts()) {
                 writeln!(f, "  {DIM}{label}:{DIM:#} {value}")?;
             }
-            if self.runs.hunts.is_none() {
-                writeln!(f, "  {} {DIM}at {}{DIM:#}", example.class, example.source)?;
-            }
+            writeln!(f, "  {} {DIM}at {}{DIM:#}", example.class, example.source)?;
             writeln!(f, "  {}\n  {}", example.name, example.headline)?;
             for line in example.details.iter().take(DETAILS) {
                 writeln!(f, "  {line}")?;
             }
             writeln!(f, "  {DIM}reproduce:{DIM:#} {}", example.command)?;
-            for (_, path) in self.files_of(group) {
+            for (_, path) in group.files.iter() {
                 let path = self.written.0.join(path);
                 writeln!(f, "  {DIM}see:{DIM:#} {}", one_line(&path.to_string_lossy()))?;
             }
@@ -95,8 +94,7 @@ impl Summary<'_> {
         tag: &str,
         group: &FailureGroup,
     ) -> fmt::Result {
-        let (title, cases, extent) =
-            (group.title(), group.amount(self.runs), group.extent(self.runs));
+        let (title, cases, extent) = (group.title(), group.amount(), group.extent(self.runs));
         write!(f, "{style}{tag}{style:#} {BOLD}{title}{BOLD:#}: ")?;
         let tags = group.tags().join(", ");
         writeln!(f, "{} in {cases} {DIM}({extent}){DIM:#} [{tags}]", group.statuses())
@@ -129,8 +127,8 @@ impl Summary<'_> {
         let checks = counts.by_status().map(|(status, _, checks)| (checks, status.to_string()));
         row("checks", &tally(counts.checks(), checks.collect()))?;
         self.covered().iter().try_for_each(|(label, text)| row(label, text))?;
-        self.devices().iter().try_for_each(|device| row("device", device))?;
-        if let Some(peak) = self.peak_memory() {
+        self.runs.device_lines().iter().try_for_each(|device| row("device", device))?;
+        if let Some(peak) = self.runs.peak_memory() {
             row("memory", &format!("peak {peak}"))?;
         }
         let (folder, files) = &self.written;
@@ -140,7 +138,7 @@ impl Summary<'_> {
         };
         let folder = one_line(&folder.to_string_lossy()).into_owned();
         let mut names = vec!["report.html", &junit, "summary.md", FAULTS_JSON, FAILURES_FILE];
-        names.extend(self.runs.hunts.as_ref().map(|_| FAULTS_FILE));
+        names.extend(&self.files);
         names.extend(self.speed.as_ref().map(|_| BENCH_FILE));
         row("reports", &format!("{folder}: {}", names.join(", ")))
     }

@@ -25,15 +25,7 @@ pub(super) fn capped(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// `1,234,567`.
 pub(super) fn grouped(count: u64) -> String {
-    let digits = count.to_string();
-    let mut text = String::new();
-    for (position, digit) in digits.chars().enumerate() {
-        if position > 0 && (digits.len() - position).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
+    indicatif::HumanCount(count).to_string()
 }
 
 /// `1 case` or `2,000 cases`.

@@ -13,7 +13,7 @@ use super::{
     ReportError, Runs, Summary,
     faults_file::{self, FAULTS_JSON},
     judged::JudgedCase,
-    junit::{JunitFiles, RollUp, about_the_run, hunt_tests, is_junit_file, test_case},
+    junit::{JunitFiles, RollUp, about_the_run, counted_tests, is_junit_file, test_case},
     pages::{Html, Markdown},
     speed::{BENCH_FILE, SpeedWriter},
     staging::Staging,
@@ -51,7 +51,7 @@ pub fn write_reports<'a>(
     let mut files = files.map_err(ReportError::writing(out))?;
     runs.each_case(summary.knowledge, |case| {
         summary.add(case);
-        files.add(case).map_err(ReportError::writing(out))
+        files.add(case, summary.lists_cases()).map_err(ReportError::writing(out))
     })?;
     summary.finish();
     let mut junit = files.finish(&mut summary, options).map_err(ReportError::writing(out))?;
@@ -70,7 +70,7 @@ struct Files {
 
 impl Files {
     fn start(summary: &Summary, staging: Staging, options: &ReportOptions) -> io::Result<Self> {
-        let junit = JunitFiles::new(summary.origin(), &staging)?;
+        let junit = JunitFiles::new(summary.runs.origin(), &staging)?;
         let mut failures = staging.draft()?;
         failures.write_all(failures_header(summary.runs.cudnn()).as_bytes())?;
         let timed = summary.runs.first().work == Work::Bench;
@@ -78,13 +78,13 @@ impl Files {
         Ok(Self { staging, junit, roll_up: options.roll_up.then(RollUp::default), failures, speed })
     }
 
-    fn add(&mut self, case: &JudgedCase) -> io::Result<()> {
+    fn add(&mut self, case: &JudgedCase, is_listed: bool) -> io::Result<()> {
         let (class, name) = (&case.selected.class, &case.name);
         let lines = case.findings().map(|(_, finding)| failure_line(class, name, finding));
         for line in lines.collect::<IndexSet<_>>() {
             self.failures.write_all(line.as_bytes())?;
         }
-        if case.run.work == Work::Hunt {
+        if !is_listed {
             return Ok(());
         }
         self.speed.iter_mut().try_for_each(|speed| speed.add(case))?;
@@ -107,8 +107,7 @@ impl Files {
     fn finish(mut self, summary: &mut Summary, options: &ReportOptions) -> io::Result<JunitFiles> {
         self.end_test("")?;
         let Self { mut staging, mut junit, failures, speed, .. } = self;
-        let of_hunts = summary.runs.hunts.iter().flat_map(|hunts| hunt_tests(summary, hunts));
-        for (class, test) in of_hunts.chain(about_the_run(summary)) {
+        for (class, test) in counted_tests(summary).into_iter().chain(about_the_run(summary)) {
             junit.add(class, test)?;
         }
         junit.opening = summary.opening();

@@ -1,19 +1,19 @@
 //! The scheduler and the worker processes. Knows no cuDNN.
 //!
 //! A [`Pool`] keeps one worker process for each device and runs job graphs on them, handing each
-//! finished case to a [`Sink`]. A [`Recording`] is the sink that writes a run's folder. Every
+//! finished case to a [`Sink`]. A [`Journaling`] is the sink that writes a run's folder. Every
 //! decision is made in [`dispatch`], which has neither processes nor a clock.
 
 mod allot;
 mod device_choice;
 pub mod dispatch;
+mod journaling;
 mod memory_limit;
 mod options;
 mod output;
 mod pool;
 mod process;
 mod protocol;
-mod recording;
 mod selection;
 mod shard;
 mod sink;
@@ -21,11 +21,11 @@ mod worker;
 
 pub use allot::{Allotment, allot, list_gpus};
 pub use device_choice::DeviceChoice;
+pub use journaling::{Journaling, Mismatch, Observer, Recorded, Remaining, RunSaver, environment};
 pub use memory_limit::MemoryLimit;
 pub use options::{PoolOptions, RunOptions};
 pub use pool::Pool;
 pub use protocol::Order;
-pub use recording::{Mismatch, Observer, Recorded, Recording, Remaining, RunSaver, environment};
 pub use selection::{fingerprint, selected};
 pub use shard::shard;
 pub use sink::{Finished, Sink};

@@ -42,6 +42,8 @@ pub struct RunOptions {
     pub timeout: Option<Duration>,
     /// The registry's file, in place of the default one.
     pub registry: Option<PathBuf>,
+    /// Whether the engines that compile at run time are left out.
+    pub skips_compiled: bool,
 }
 
 impl Default for RunOptions {
@@ -52,6 +54,7 @@ impl Default for RunOptions {
             on: Repetition::Any,
             timeout: None,
             registry: None,
+            skips_compiled: false,
         }
     }
 }

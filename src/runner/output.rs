@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::dispatch::Message;
+use super::dispatch::{HEADING, Message, with_output};
 use crate::{checker::Progress, compiler::CaseId, outcome::Check};
 
 /// A stack of error messages fits, and a flood does not swell the journal.
@@ -63,11 +63,4 @@ impl Output {
         let length = (self.total - start).min(self.tail.len() as u64) as usize;
         String::from_utf8_lossy(&self.tail[self.tail.len() - length..]).trim().to_owned()
     }
-}
-
-const HEADING: &str = "\nthe worker printed:\n";
-
-/// `cause`, and on further lines what the worker printed, if anything.
-pub(super) fn with_output(cause: &str, output: &str) -> String {
-    if output.is_empty() { cause.to_owned() } else { format!("{cause}{HEADING}{output}") }
 }

@@ -80,7 +80,7 @@ impl Pool {
 
         let (graph, options) = (JobGraph::default(), RunOptions::default());
         let mut dispatcher = Dispatcher::new(&graph, &options, &mut workers, |_, _| false);
-        processes.serve(&mut dispatcher, &mut Vec::new(), Dispatcher::is_up);
+        processes.serve(&mut dispatcher, &mut |_: Finished<'_>| {}, Dispatcher::is_up);
         let reasons: Option<Vec<_>> = workers.iter().map(|w| w.record.retired.as_ref()).collect();
         if let Some([reason, ..]) = reasons.as_deref() {
             return Err(DeviceError::Machine(format!(
@@ -126,7 +126,9 @@ impl Pool {
     ) -> Result<Vec<Outcome>, DeviceError> {
         let graph = JobGraph::of_cases(cases.to_vec());
         let mut outcomes = vec![None; cases.len()];
-        self.run(&graph, options, &mut outcomes);
+        self.run(&graph, options, &mut |Finished { case, outcome, .. }: Finished<'_>| {
+            outcomes[case.0 as usize] = Some(outcome);
+        });
         outcomes.into_iter().collect::<Option<_>>().ok_or_else(|| {
             let reason = self.workers.iter().find_map(|worker| worker.record.retired.as_deref());
             DeviceError::Machine(format!("no device is left: {}", reason.unwrap_or_default()))

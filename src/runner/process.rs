@@ -13,12 +13,13 @@ use std::{
     },
     path::Path,
     process::{Child, Command, ExitStatus},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     thread,
     time::Duration,
 };
 
 use crossbeam::channel::{self, Sender};
+use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
 
@@ -117,13 +118,8 @@ impl Process {
 
     pub fn kill(&self) {
         // It may have ended already.
-        let _ = lock(&self.child).kill();
+        let _ = self.child.lock().kill();
     }
-}
-
-/// The mutex is the standard one, as the released `Pool` must stay `UnwindSafe`.
-fn lock(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
-    child.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Delivers messages until the socket ends. One thread reads both streams, so that what was printed
@@ -179,7 +175,7 @@ fn is_readable(
 /// Waits without holding the lock, which a kill needs.
 fn reap(child: &Mutex<Child>) -> io::Result<ExitStatus> {
     loop {
-        if let Some(status) = lock(child).try_wait()? {
+        if let Some(status) = child.lock().try_wait()? {
             return Ok(status);
         }
         thread::sleep(Duration::from_millis(1));

@@ -2,7 +2,6 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap, ops::Range};
 
-use super::dispatch::cost;
 use crate::{compiler::JobGraph, journal::Shard};
 
 /// Jobs are cut to this part of a shard, which bounds the imbalance but for single large cases.
@@ -17,7 +16,7 @@ pub fn shard(graph: &JobGraph, mut entries: Vec<u32>, shard: Shard) -> Vec<u32> 
     let mut microseconds = vec![0u64; graph.cases.len()];
     for &entry in &entries {
         // Zero stands for a case that is not selected.
-        let seconds = cost(graph, graph.entries[entry as usize].case);
+        let seconds = graph.cost(graph.entries[entry as usize].case);
         microseconds[case_of(entry)] = ((seconds * 1e6) as u64).max(1);
     }
     let total: u128 = microseconds.iter().copied().map(u128::from).sum();

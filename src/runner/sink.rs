@@ -58,10 +58,10 @@ pub trait Sink {
     }
 }
 
-/// Keeps each outcome at its case's position.
-impl Sink for Vec<Option<Outcome>> {
+/// A closure is a sink that wants every case and never stops the run.
+impl<F: FnMut(Finished<'_>)> Sink for F {
     fn finished(&mut self, finished: Finished<'_>) -> ControlFlow<Ending> {
-        self[finished.case.0 as usize] = Some(finished.outcome);
+        self(finished);
         ControlFlow::Continue(())
     }
 }

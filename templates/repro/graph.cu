@@ -203,7 +203,7 @@ struct Plan {
     Descriptor plan;
     size_t workspace_size = 0;
     bool deterministic;
-    bool rounds_more;  // FFT, Winograd, or sums in TF32
+    mutable bool rounds_more;  // FFT, Winograd, or sums in TF32
 
     explicit Plan(cudnnHandle_t handle) : handle(handle) {
         Descriptor graph = describe_graph(handle);
@@ -262,6 +262,30 @@ struct Plan {
         PLANNING(cudnnBackendFinalize(pack));
         require(cudnnBackendExecute(handle, plan, pack), FAULT,
                 "cudnnBackendExecute, though the plan was accepted");
+{%- if graph.lacks_notes %}
+        static const bool is_winograd = cudaDeviceSynchronize() == cudaSuccess && launches_winograd(pack);
+        rounds_more |= is_winograd;
+{%- endif %}
         cudnnBackendDestroyDescriptor(pack);
     }
+{%- if graph.lacks_notes %}
+
+    // An engine may use Winograd's transform and have no note of it. Its kernels' names tell.
+    bool launches_winograd(Descriptor pack) const {
+        cudaStream_t stream;
+        cudaGraph_t launches;
+        std::FILE* const file = std::tmpfile();
+        if (!file || cudaStreamCreate(&stream) != cudaSuccess) return false;
+        cudnnSetStream(handle, stream);
+        cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed);
+        cudnnBackendExecute(handle, plan, pack);
+        if (cudaStreamEndCapture(stream, &launches) == cudaSuccess)
+            cudaGraphDebugDotPrint(launches, ("/proc/self/fd/" + std::to_string(fileno(file))).c_str(), 0);
+        cudnnSetStream(handle, nullptr);
+        cudaGetLastError();
+        std::string names;
+        for (int letter; (letter = std::fgetc(file)) != EOF;) names += letter | 0x20;
+        return names.find("winograd") != std::string::npos;
+    }
+{%- endif %}
 };

@@ -35,14 +35,7 @@ fn the_format_is_the_documented_one() {
 fn a_file_that_an_editor_saved_is_read_and_added_to() {
     let text = two_entries();
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n\r\n"));
-    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
-    let forms: [Vec<u8>; 5] = [
-        text.trim_end().into(),
-        marked.clone().into(),
-        marked.repeat(2).into(),
-        utf16(u16::to_le_bytes),
-        utf16(u16::to_be_bytes),
-    ];
+    let forms = [text.trim_end().to_owned(), marked.clone(), marked.repeat(2)];
     for bytes in forms {
         let sandbox = Sandbox::new();
         sandbox.write(REGISTRY, bytes);
@@ -109,4 +102,13 @@ fn superseded_lines_are_dropped_and_the_link_and_permissions_kept() {
     assert_eq!(fs::metadata(target).unwrap().permissions().mode() & 0o777, 0o664);
     let registry = open(&sandbox).unwrap();
     assert_eq!([1, 2].map(|n| registry.get(&key(n))), [9.0, 2.0].map(|time| Some(winner(time))));
+}
+
+#[test]
+fn a_file_that_is_not_utf8_is_refused_and_kept() {
+    let (sandbox, text) = (Sandbox::new(), format!("\u{feff}{}", two_entries()));
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox.write(REGISTRY, &utf16);
+    assert!(open(&sandbox).err().unwrap().to_string().contains("utf-8"));
+    assert_eq!(fs::read(sandbox.path(REGISTRY)).unwrap(), utf16);
 }

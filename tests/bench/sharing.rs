@@ -55,7 +55,8 @@ fn a_tuning_that_ends_with_nothing_leaves_the_key_to_the_next() {
     let registry = Registry::open(&sandbox.path(REGISTRY)).unwrap();
     assert_eq!(tune(&registry, 1, || None), None);
     assert!(registry.get_or_tune(&key(1), || Err(RegistryError::NoHome)).is_err());
-    assert!(catch_unwind(|| tune(&registry, 1, || panic!("in tuning"))).is_err());
+    let panics = std::panic::AssertUnwindSafe(|| tune(&registry, 1, || panic!("in tuning")));
+    assert!(catch_unwind(panics).is_err());
     assert_eq!(tune(&registry, 1, || Some(winner(1.0))), Some(winner(1.0)));
 }
 

@@ -1,15 +1,10 @@
 //! `algo = tuned`.
 
-use convspec::{
-    oracle::Status,
-    outcome::{Check, Choice, Timing, Work},
-    tools::tuning::Tuning,
-};
 use serde_json::json;
 
 use crate::{
     common::{Ran, Sandbox},
-    support::{CASE, REGISTRY, checks, convspec, entries, slow, winner},
+    support::{CASE, REGISTRY, checks, convspec, entries, slow},
 };
 
 const NOTE: &str = "takes a while";
@@ -68,24 +63,8 @@ fn without_autotune_the_heuristic_chooses_and_the_registry_is_not_read() {
     let mut command = sandbox.command(&["run", "-e", &spec, "--device", "cpu", "--out", "out"]);
     Ran::from(command.env("CONVSPEC_REGISTRY", REGISTRY).env("CONVSPEC_AUTOTUNE", "0")).exits(0);
     let checks = checks(&sandbox, "out");
-    assert_eq!((checks.len(), &checks[0]["chosen_by"]), (1, &json!(["heuristic"])));
+    assert_eq!((checks.len(), &checks[0]["first_choice_of"]), (1, &json!(["legacy"])));
     assert!(checks[0]["timing"].is_null());
-}
-
-#[test]
-fn the_thousandth_new_shape_gets_the_one_warning() {
-    let recalled =
-        Check { chosen_by: vec![Choice::Tuned], ..Check::new(winner(1.0).algo, Status::Pass) };
-    let timing =
-        Some(Timing { median_us: 1.0, spread_us: 0.0, runs: 5, call_us: None, find_us: None });
-    let (tuned, recalled) = ([Check { timing, ..recalled.clone() }], [recalled]);
-    let mut tuning = Tuning::new(Work::Check);
-    let mut said = Vec::new();
-    for shape in 1..=2500 {
-        assert_eq!(tuning.notice(&recalled), None);
-        said.extend(tuning.notice(&tuned).map(|line| (shape, line.starts_with("warning"))));
-    }
-    assert_eq!(said, [(1, false), (1000, true)]);
 }
 
 #[test]

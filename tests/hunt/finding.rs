@@ -7,7 +7,7 @@ use crate::{
 #[test]
 fn faults_are_told_apart_and_their_file_hides_only_them() {
     let (sandbox, three) = (sandbox(), [WIDE_PADDING, LARGE_BATCH, STRAY_WRITE]);
-    hunt(&sandbox, &three, "first", &["--seed", "1"], (200, 3)).exits(1);
+    hunt(&sandbox, &three, "first", &["--seed", "1"], 400).exits(1);
     let mut found: Vec<_> = faults(&sandbox, "first")
         .iter()
         .map(|fault| ["condition", "example"].map(|key| fault[key].as_str().unwrap().to_owned()))
@@ -36,13 +36,13 @@ fn faults_are_told_apart_and_their_file_hides_only_them() {
     sandbox.run(&examples("mended")).exits(0);
 
     let known = ["--seed", "2", "--known", "first/faults.conv"];
-    hunt(&sandbox, &three, "second", &known, (200, 0)).exits(0);
+    hunt(&sandbox, &three, "second", &known, 400).exits(0);
     let seen = faults(&sandbox, "second");
     assert_eq!(seen.len(), 3);
     assert!(seen.iter().all(|fault| fault["known"] == true && fault["checks"].as_u64() > Some(0)));
 
     let one_more = ("off_by_one", "direct", "dir == dgrad and filter[1] >= 6");
-    hunt(&sandbox, &[&three[..], &[one_more]].concat(), "third", &known, (200, 1)).exits(1);
+    hunt(&sandbox, &[&three[..], &[one_more]].concat(), "third", &known, 400).exits(1);
     let mut new = faults(&sandbox, "third");
     new.retain(|fault| fault["known"] == false);
     assert_eq!(new.len(), 1, "{new:?}");
@@ -53,7 +53,7 @@ fn faults_are_told_apart_and_their_file_hides_only_them() {
 fn one_mistake_in_two_algorithms_is_one_fault() {
     let sandbox = sandbox();
     let planted = [WIDE_PADDING, (WIDE_PADDING.0, "im2col", WIDE_PADDING.2)];
-    hunt(&sandbox, &planted, "out", &["--seed", "1"], (100, 1)).exits(1);
+    hunt(&sandbox, &planted, "out", &["--seed", "1"], 400).exits(1);
     let found = faults(&sandbox, "out");
     assert_eq!(found.len(), 1, "{found:?}");
     assert_eq!(found[0]["algos"].as_array().unwrap().len(), 2);
@@ -63,11 +63,11 @@ fn one_mistake_in_two_algorithms_is_one_fault() {
 #[test]
 fn a_crash_is_shrunk_and_then_costs_no_more_workers() {
     let sandbox = sandbox();
-    hunt(&sandbox, &[CRASH], "first", &["--seed", "1"], (0, 1)).exits(1);
+    hunt(&sandbox, &[CRASH], "first", &["--seed", "1"], 400).exits(1);
     let example = "dir=wgrad type=f32 layout=nchw input=1x6x1 filter=1x6x1 algo=im2col";
     assert_eq!(faults(&sandbox, "first")[0]["example"], example);
 
-    hunt(&sandbox, &[CRASH], "second", &["--seed", "2", "--known", "first"], (200, 0)).exits(0);
+    hunt(&sandbox, &[CRASH], "second", &["--seed", "2", "--known", "first"], 400).exits(0);
     let devices = &read_json(&sandbox, "second/run.json")["devices"];
     assert_eq!([&devices[0]["restarts"], &devices[1]["restarts"]], [0, 0]);
 }
@@ -75,7 +75,7 @@ fn a_crash_is_shrunk_and_then_costs_no_more_workers() {
 #[test]
 fn a_sound_library_gives_no_fault_and_an_empty_journal() {
     let sandbox = sandbox();
-    hunt(&sandbox, &[], "out", &[], (100, 0)).exits(0);
+    hunt(&sandbox, &[], "out", &["--seed", "1"], 400).exits(0);
     assert!(faults(&sandbox, "out").is_empty());
     assert_eq!(sandbox.read("out/results.jsonl"), "");
 }
@@ -86,7 +86,8 @@ fn a_fault_of_one_activation_names_it() {
     let space = "input = [1..3, 1..3, 3..5]  filter = [1..3, _, 1 | 3]  bias = true
         activation = none | relu | sigmoid | tanh";
     sandbox.write("space.conv", space);
-    hunt(&sandbox, &[("off_by_one", "direct", "activation == tanh")], "out", &[], (50, 1)).exits(1);
+    hunt(&sandbox, &[("off_by_one", "direct", "activation == tanh")], "out", &["--seed", "1"], 100)
+        .exits(1);
     let found = faults(&sandbox, "out");
     assert_eq!(found.len(), 1, "{found:?}");
     assert_eq!(found[0]["condition"], "fused == true and activation == tanh");
@@ -99,7 +100,7 @@ fn reads_of_the_workspace_are_not_joined_into_a_fault_without_a_condition() {
         pad_end = 0 | 0 | 0 | 1";
     sandbox.write("space.conv", space);
     let planted = ["pad != pad_end", "type == f16"].map(|when| ("reads_workspace", "im2col", when));
-    hunt(&sandbox, &planted, "out", &["--seed", "1"], (200, 2)).exits(1);
+    hunt(&sandbox, &planted, "out", &["--seed", "1"], 400).exits(1);
     let found = faults(&sandbox, "out");
     let mut conditions = Vec::from_iter(found.iter().map(|it| it["condition"].as_str().unwrap()));
     conditions.sort_unstable();
@@ -111,8 +112,15 @@ fn a_hang_is_shrunk() {
     let sandbox = sandbox();
     let space = "input = [1, 1..6, 2]  filter = [1, _, 1]  algo = direct  timeout = 300ms";
     sandbox.write("space.conv", space);
-    hunt(&sandbox, &[("hang", "direct", "filter[1] >= 6")], "out", &[], (0, 1)).exits(1);
+    hunt(&sandbox, &[("hang", "direct", "filter[1] >= 6")], "out", &["--seed", "1"], 400).exits(1);
     let found = faults(&sandbox, "out");
     assert_eq!(found[0]["statuses"][0], "timeout");
     assert!(found[0]["condition"].as_str().unwrap().starts_with("filter[1] >= 6"), "{found:?}");
+}
+
+#[test]
+fn the_search_is_steered_by_the_kernels_that_the_cpu_names() {
+    let sandbox = sandbox();
+    hunt(&sandbox, &[], "out", &["--seed", "1"], 400).exits(0).says("kernels  36");
+    assert!(sandbox.read("out/kernels.txt").contains("im2col_wgrad_f16_pointwise\n"));
 }

@@ -6,9 +6,7 @@ mod finding;
 mod folder;
 mod refusals;
 
-use std::time::Duration;
-
-use common::{Ran, Sandbox, with_enough_time};
+use common::{Ran, Sandbox};
 use serde_json::{Value, json};
 
 const SPACE: &str = "
@@ -55,20 +53,9 @@ fn faults(sandbox: &Sandbox, out: &str) -> Vec<Value> {
     read_json(sandbox, &format!("{out}/faults.json"))["faults"].as_array().unwrap().clone()
 }
 
-/// Hunts in `space.conv` for long enough to draw `least` cases, and to find `new` faults.
-fn hunt(
-    sandbox: &Sandbox,
-    planted: &[Planted],
-    out: &str,
-    more: &[&str],
-    (least, new): (u64, usize),
-) -> Ran {
-    with_enough_time(Duration::from_secs(3), |time| {
-        let _ = std::fs::remove_dir_all(sandbox.path(out));
-        let time = humantime::format_duration(time).to_string();
-        let args = ["hunt", "space.conv", "--device", "cpu", "--max-time", &time, "--out", out];
-        let ran = sandbox.run_planted(&plants(planted), &[&args, more].concat());
-        let found = sandbox.read(&format!("{out}/faults.conv")).matches("\nfault ").count();
-        (cases(sandbox, out) >= least && found >= new).then_some(ran)
-    })
+/// Hunts in `space.conv`, for so many cases.
+fn hunt(sandbox: &Sandbox, planted: &[Planted], out: &str, more: &[&str], cases: u64) -> Ran {
+    let args =
+        ["hunt", "space.conv", "--device", "cpu", "--cases", &cases.to_string(), "--out", out];
+    sandbox.run_planted(&plants(planted), &[&args, more].concat())
 }

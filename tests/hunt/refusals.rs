@@ -30,7 +30,7 @@ fn bad_input_is_named_and_makes_no_folder() {
 #[test]
 fn a_hunt_that_checks_nothing_is_incomplete() {
     let space = "input = [1, 4, 4..9, 8] filter = 4x4x3x3 algo = fft";
-    Sandbox::new().run(&["hunt", "-e", space, "--device", "cpu", "--max-time", "1s"]).exits(4);
+    Sandbox::new().run(&["hunt", "-e", space, "--device", "cpu", "--cases", "20"]).exits(4);
 }
 
 #[test]

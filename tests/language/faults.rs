@@ -1,9 +1,9 @@
 //! `fault` blocks: what they match, and what is refused.
 
 use convspec::{
-    compiler::{self, Fault, Program, parse_case},
+    compiler::{Program, parse_case},
+    fault::{Fault, Faults},
     journal::Journal,
-    known::Faults,
     oracle::Status,
     outcome::{Cause, Reach},
 };
@@ -28,7 +28,7 @@ fault wide {
 const STRUCK: &str = "dir=dgrad type=f16 input=3x4x8x8 filter=4x4x3x3 pad=0x17 seed=5";
 
 fn read(text: &str) -> Result<Vec<Fault>, String> {
-    compiler::faults(&Program::inline(text)).map_err(|errors| errors.to_string())
+    Faults::read(&Program::inline(text)).map(|it| it.0).map_err(|errors| errors.to_string())
 }
 
 #[track_caller]
@@ -66,13 +66,14 @@ fn an_engine_stands_for_the_settings_that_have_its_knobs() {
     let cpu = Journal::open(&sandbox.path("run")).unwrap().run.devices.remove(0).info;
     let faults = Faults(read(&BLOCK.replace("9.14..9.19", "none").replace("sm = 90", "")).unwrap());
     let case = parse_case(STRUCK).unwrap().case;
-    let covers = |algo: &str| faults.concerning(&case, &algo.parse().unwrap(), &cpu).count() == 1;
+    let wrong = |algo: &str| convspec::Check::new(algo.parse().unwrap(), Status::Wrong);
+    let covers = |algo| faults.explain(&case, &wrong(algo), &cpu).is_some();
     assert!(covers("algo_1") && covers("engine(73,k2=1)") && covers("engine(73,k0=4,k2=1)"));
     assert!(!covers("algo_0") && !covers("engine(73,k2=2)") && !covers("engine(73)"));
 
     let planning = BLOCK.replace("9.14..9.19", "none").replace("sm = 90", "");
     let planning = Faults(read(&planning.replace("algo_1", "graph")).unwrap());
-    assert_eq!(planning.concerning(&case, &"engine(5)".parse().unwrap(), &cpu).count(), 0);
+    assert!(planning.explain(&case, &wrong("engine(5)"), &cpu).is_none());
 }
 
 #[test]
@@ -128,14 +129,14 @@ fn the_words_of_a_fault_are_still_names() {
 fn a_file_of_faults_is_a_spec_of_its_examples() {
     let name = "dir=dgrad type=f32 layout=nchw input=2x1x1 filter=1x1x1 pad=16";
     assert_eq!(names(BLOCK), [name]);
-    assert_eq!(fault(BLOCK).examples[0].case.to_string(), name);
+    assert!(fault(BLOCK).has_example(&name.parse().unwrap()));
 }
 
 #[test]
 fn fmt_tidies_a_file_as_people_save_it_and_keeps_its_meaning() {
     let untidy = BLOCK.replace(" = ", "=").replace("\n  ", "\n\t").replace('\n', "\r\n");
     let (before, after) = (fault(&format!("\u{feff}{untidy}")), fault(BLOCK));
-    assert_eq!((before.engines, before.condition), (after.engines, after.condition));
+    assert_eq!(before.to_string(), after.to_string());
     let sandbox = Sandbox::new();
     sandbox.write("known.conv", untidy);
     sandbox.run(&["fmt", "known.conv"]).exits(0);
@@ -175,7 +176,7 @@ fn two_blocks_with_one_text_are_two_faults() {
 #[test]
 fn a_comment_is_no_part_of_a_condition() {
     let commented = fault(&BLOCK.replace(">= 16 and", ">= 16  # why\n and"));
-    assert_eq!(commented.condition.to_string(), "max(pad) >= 16 and type != f64");
+    assert!(commented.to_string().contains("condition = max(pad) >= 16 and type != f64\n"));
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Fused steps and transposed layers.
 
 use convspec::{
-    compiler::{Program, faults, parse_case},
+    compiler::{Program, parse_case},
     conv::{Case, CaseDraft},
+    fault::Faults,
 };
 
 use crate::{SHAPES, graph, messages, names};
@@ -23,7 +24,7 @@ fn a_fused_case_survives_its_name_its_json_and_a_rebuilding() {
     assert_eq!(name.parse(), Ok(fused.clone()));
     let json = serde_json::to_string(&fused).unwrap();
     assert_eq!(serde_json::from_str::<Case>(&json).unwrap(), fused);
-    let reseeded = fused.rebuilt(CaseDraft { seed: 0, ..fused.draft() });
+    let reseeded = convspec::conv::Case::new(CaseDraft { seed: 0, ..fused.draft() }).ok();
     assert_eq!(reseeded, Some(case(&format!("{SHAPES} {STEPS}"))));
 
     let plain = case(&format!("{SHAPES} bias=false residual=0 activation=none"));
@@ -75,7 +76,7 @@ fn a_fault_strikes_a_fused_case_only_if_its_condition_asks_about_fusion() {
             "fault f {{ summary = \"s\"  fwd = direct  status = wrong  cudnn = none
                 condition = {condition}  {SHAPES} }}"
         );
-        let fault = faults(&Program::inline(&text)).unwrap().remove(0);
+        let fault = Faults::read(&Program::inline(&text)).unwrap().0.remove(0);
         let engines =
             |more| fault.engines_for(&case(&format!("{SHAPES} {more}")), None, None).len();
         ["", "bias=true"].map(engines)
@@ -93,7 +94,7 @@ fn a_faults_engine_numbers_are_those_of_its_examples_kind_of_graph() {
             "fault f {{ summary = \"s\"  fwd = engine(3)  status = wrong  cudnn = none
                 condition = scale == false  {SHAPES} {example} }}"
         );
-        let fault = faults(&Program::inline(&text)).unwrap().remove(0);
+        let fault = Faults::read(&Program::inline(&text)).unwrap().0.remove(0);
         for graph in graphs {
             let engines = fault.engines_for(&case(&format!("{SHAPES} {graph}")), None, None);
             assert_eq!(engines.len(), usize::from(graph == example), "{example}; {graph}");

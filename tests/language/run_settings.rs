@@ -40,7 +40,12 @@ fn when_keeps_only_what_the_run_must_answer() {
 
     let holds = |cudnn: &str, sm, algo: &str| {
         let algo: Algo = algo.parse().unwrap();
-        half.expect[0].when.holds(&Facts { cudnn: cudnn.parse().ok(), sm: Some(sm), algo: &algo })
+        half.expect[0].when.holds(&Facts {
+            cudnn: cudnn.parse().ok(),
+            sm: Some(sm),
+            algo: &algo,
+            compiles: false,
+        })
     };
     assert!(holds("9.9.1", 90, "fft") && holds("9.2", 100, "engine(3,k1=2)"));
     assert!(!holds("9.10", 90, "fft") && !holds("9.9", 89, "fft") && !holds("9.9", 90, "gemm"));

@@ -4,9 +4,29 @@ use std::fs;
 
 use crate::{files, relative};
 
-const LAYERS: [&str; 18] = [
-    "plumbing", "conv", "compiler", "import", "oracle", "outcome", "registry", "device", "checker",
-    "journal", "known", "runner", "report", "tools", "hunt", "lsp", "api", "cli",
+const LAYERS: [&str; 22] = [
+    "plumbing",
+    "conv",
+    "compiler",
+    "import",
+    "oracle",
+    "outcome",
+    "registry",
+    "device",
+    "framework",
+    "checker",
+    "journal",
+    "fault",
+    "known",
+    "runner",
+    "report",
+    "record",
+    "shrink",
+    "repro",
+    "selftest",
+    "hunt",
+    "lsp",
+    "cli",
 ];
 
 /// The modules that the text reaches through `crate::`, in braces too.
@@ -46,7 +66,7 @@ fn no_module_imports_one_that_comes_after_it() {
 
 #[test]
 fn what_only_reads_results_knows_nothing_of_running_them() {
-    for layer in ["journal", "known", "report"] {
+    for layer in ["framework", "journal", "fault", "known", "report"] {
         for file in files(&format!("src/{layer}/**/*.rs")) {
             let text = fs::read_to_string(&file).unwrap();
             let runs = |name: &&str| ["device", "checker", "runner"].contains(name);

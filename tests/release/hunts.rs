@@ -37,12 +37,12 @@ fn a_hunt_and_a_merge_of_hunts_are_reported_as_they_were() {
 #[test]
 fn a_hunt_goes_on_with_its_faults_and_their_counts() {
     let sandbox = released("06d4404");
-    let (before, text) = (faults(&sandbox, "hunt"), sandbox.read("hunt/faults.conv"));
-    planted(&sandbox, PLANTS, "resume hunt --max-time 2s").exits(1);
+    let before = faults(&sandbox, "hunt");
+    planted(&sandbox, PLANTS, "resume hunt --cases 200").exits(1);
     let after = faults(&sandbox, "hunt");
     assert_eq!((before.len(), after.len()), (2, 2));
     assert!(before.iter().zip(&after).all(|(old, new)| old.0 == new.0 && old.1 < new.1));
-    assert_eq!(sandbox.read("hunt/faults.conv"), text);
+    assert!(sandbox.read("hunt/faults.conv").contains("condition = max(pad) >= 4\n"));
 }
 
 #[test]
@@ -61,10 +61,15 @@ fn a_file_of_faults_excuses_its_faults_and_no_other() {
 fn a_hunt_of_today_joins_the_merged_ones() {
     let sandbox = released("06d4404");
     let before = faults(&sandbox, "merged");
-    let hunt = "hunt space.conv --device cpu --seed 3 --max-time 2s --out today";
+    let hunt = "hunt space.conv --device cpu --seed 3 --cases 200 --out today";
     planted(&sandbox, PLANTS, hunt).exits(1);
     convspec(&sandbox, "report today --out merged").exits(1);
     let after = faults(&sandbox, "merged");
     assert_eq!(after.len(), 2);
     assert!(before.iter().zip(&after).all(|(old, new)| old.0 == new.0 && old.1 < new.1));
+}
+
+#[test]
+fn a_run_of_a_file_of_faults_still_has_its_cases() {
+    convspec(&released("06d4404"), "resume examples").exits(0).says("known to fail");
 }

@@ -19,11 +19,12 @@ stuck='{"fault": "hang", "seed": 3, "seconds": 600}'
 cpu=(--device cpu --memory-limit 64)
 hunt=(hunt space.conv "${cpu[@]}" --max-time 3s)
 
-rm -rf hunt other-hunt merged shard-? recorded.*
+rm -rf hunt other-hunt merged examples shard-? recorded.*
 convspec 1 "$wrong, $stray" "${hunt[@]}" --seed 1 --out hunt
 convspec 1 "$wrong" "${hunt[@]}" --seed 2 --out other-hunt
 convspec 1 "" report hunt other-hunt --out merged
 rm -r other-hunt
+convspec 0 "$wrong, $stray" run hunt/faults.conv "${cpu[@]}" --out examples
 sweep=(run -e 'input = [1..4, 2, 5]  filter = 2x2x3  seed = 1..3  bias = true | false' "${cpu[@]}")
 convspec 4 "$stuck" "${sweep[@]}" --shard 0/2 --out shard-0 --max-time 1s
 convspec 0 "" "${sweep[@]}" --shard 1/2 --out shard-1

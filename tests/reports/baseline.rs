@@ -1,7 +1,5 @@
 //! The failures file, as a baseline and as people edit it.
 
-use std::path::Path;
-
 use convspec::{
     known::{Baseline, FailedCases},
     oracle::Passes,
@@ -85,7 +83,11 @@ fn what_now_passes_is_pointed_out_and_what_no_longer_runs_is_not() {
 }
 
 fn parse(bytes: &[u8]) -> Result<Baseline, String> {
-    Baseline::parse(Path::new("known.txt"), bytes).map_err(|error| error.to_string())
+    let sandbox = Sandbox::new();
+    sandbox.write("known.txt", bytes);
+    let folder = sandbox.path("").display().to_string();
+    Baseline::read(&sandbox.path("known.txt"))
+        .map_err(|error| error.to_string().replace(&folder, ""))
 }
 
 #[test]

@@ -234,7 +234,7 @@ fn running_a_file_of_faults_says_which_examples_still_fail() {
         )
     };
     sandbox.write("f.conv", block("rows", "im2col") + &block("mended", "direct"));
-    let plant = r#"[{"fault": "drop_last_row", "algo": "im2col", "from": {"input": [2]}}]"#;
+    let plant = r#"[{"fault": "drop_last_row", "algo": "im2col", "when": "input[0] >= 2"}]"#;
     let ran = sandbox.run_planted(plant, &["run", "f.conv", "--device", "cpu", "--out", "run"]);
     for text in &reports(&sandbox, &ran.exits(0))[..3] {
         assert!(text.contains("1 example still failing (large), 1 example now passing"), "{text}");

@@ -6,7 +6,7 @@ use crate::{
 };
 
 const SPEC: &str = "test t { input = [1 | 2, 2, 6, 6]  filter = 2x2x3x3  repeat = 2 }";
-const PLANT: &str = r#"[{"fault": "drop_last_row", "algo": "im2col", "from": {"input": [2]}}]"#;
+const PLANT: &str = r#"[{"fault": "drop_last_row", "algo": "im2col", "when": "input[0] >= 2"}]"#;
 
 fn run(sandbox: &Sandbox, plants: &str, more: &[&str]) -> Ran {
     sandbox.run_planted(plants, &[&["run", "net.conv", "--device", "cpu"], more].concat())

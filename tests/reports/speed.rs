@@ -1,9 +1,6 @@
 //! The reports of a bench run.
 
-use convspec::{
-    conv::Bytes,
-    outcome::{Choice, Work},
-};
+use convspec::{conv::Bytes, outcome::Work};
 use serde_json::{Value, json};
 
 use crate::{
@@ -32,7 +29,8 @@ fn sweep(points: &[(u32, u32)]) -> Run {
 fn the_winner_is_the_fastest_that_passed_and_regret_is_measured_against_it() {
     let mut run = Run::of(&["gemm:pass:400 fft:wrong:1 engine(2):pass:100 engine(5):pass:150"]);
     for position in [0, 3] {
-        run.results[0].checks[position].chosen_by = vec![Choice::Heuristic];
+        run.results[0].checks[position].first_choice_of =
+            vec![convspec::outcome::Heuristic::Legacy];
     }
     let timing = run.results[0].checks[0].timing.as_mut().unwrap();
     (timing.call_us, timing.find_us) = (Some(475.0), Some(500.0));

@@ -90,14 +90,3 @@ fn only_a_large_case_gets_a_reference_kernel() {
     assert!(!source(CASE).contains("__global__"));
     assert!(source("input=64x256x56x56 filter=256x256x3x3").contains("__global__"));
 }
-
-#[test]
-fn the_winograd_engine_that_has_no_note_gets_winograds_bound() {
-    let bounds = |algo: &str| {
-        let case = format!("dir=wgrad input=1x1x3x3 filter=1x1x5x5 pad=1 math=fma algo={algo}");
-        let source = Sandbox::new().run(&["repro", "-e", &case]).exits(0).stdout;
-        source.lines().rfind(|line| line.contains("s.bound = ")).unwrap().to_owned()
-    };
-    assert_eq!(bounds("engine(17)"), bounds("winograd_nonfused"));
-    assert_ne!(bounds("engine(1)"), bounds("winograd_nonfused"));
-}

@@ -35,7 +35,7 @@ fn more_gpus_share_the_cases_but_not_one_case() {
 fn compiling_counts_unless_it_is_left_out() {
     let without = seconds("seed = 1..1000", "--skip-compiled");
     assert!(seconds("seed = 1..1000", "") > 10.0 * without);
-    assert_eq!(seconds(r#"seed = 1..1000  skip = "slow" when algo == engine(71)"#, ""), without);
+    assert_eq!(seconds(r#"seed = 1..1000  skip = "slow" when algo == compiled"#, ""), without);
     let legacy = "seed = 1..1000  algo = legacy";
     assert_eq!(seconds(legacy, ""), seconds(legacy, "--skip-compiled"));
 }

@@ -17,7 +17,7 @@ fn shrink(plant: &str, case: &str, more: &[&str]) -> Ran {
 
 #[test]
 fn a_wrong_result_shrinks_to_its_edges_and_still_fails() {
-    let plant = r#"{"fault": "off_by_one", "algo": "im2col", "from": {"input": [19, 3, 9, 1]}}"#;
+    let plant = r#"{"fault": "off_by_one", "algo": "im2col", "when": "input[0] >= 19 and input[1] >= 3 and input[2] >= 9"}"#;
     let ran = shrink(plant, CASE, &[]).exits(0);
     assert_eq!(
         shrunk(&ran),
@@ -67,7 +67,7 @@ fn a_fused_step_stays_only_if_the_fault_needs_it() {
 
 #[test]
 fn a_crash_shrinks() {
-    let plant = r#"{"fault": "illegal_access", "algo": "direct", "from": {"input": [16385]}}"#;
+    let plant = r#"{"fault": "illegal_access", "algo": "direct", "when": "input[0] >= 16385"}"#;
     let ran = shrink(plant, "dir=wgrad input=16400x2x1 filter=1x2x1", &[]).exits(0);
     assert_eq!(
         shrunk(&ran.says("# crash in direct").says("passes at N = 16384, fails at 16385")),
@@ -77,7 +77,7 @@ fn a_crash_shrinks() {
 
 #[test]
 fn a_hang_shrinks_and_keeps_its_timeout() {
-    let plant = r#"{"fault": "hang", "algo": "im2col", "from": {"input": [3]}, "seconds": 600}"#;
+    let plant = r#"{"fault": "hang", "algo": "im2col", "when": "input[0] >= 3", "seconds": 600}"#;
     let (ran, timeout) = with_enough_time(Duration::from_millis(125), |time| {
         let timeout = humantime::format_duration(time).to_string();
         let ran = shrink(plant, "input=9x1x1 filter=1x1x1", &["--timeout", &timeout]);
@@ -95,8 +95,8 @@ fn a_hang_shrinks_and_keeps_its_timeout() {
 
 #[test]
 fn another_kind_of_failure_is_neither_taken_nor_called_a_pass() {
-    let plants = r#"{"fault": "abort_in_planning", "algo": "direct", "from": {"input": [5]}},
-                    {"fault": "off_by_one", "algo": "direct", "from": {"input": [3]}}"#;
+    let plants = r#"{"fault": "abort_in_planning", "algo": "direct", "when": "input[0] >= 5"},
+                    {"fault": "off_by_one", "algo": "direct", "when": "input[0] >= 3"}"#;
     shrink(plants, "input=9x1x1 filter=1x1x1", &[])
         .exits(0)
         .says("# passes at N = 2, is wrong at 4 (not a pass), fails at 5");
@@ -105,7 +105,7 @@ fn another_kind_of_failure_is_neither_taken_nor_called_a_pass() {
 #[test]
 fn the_time_budget_cuts_a_running_candidate_off() {
     // The given case crashes at once, and each smaller one would hang for ten minutes.
-    let plants = r#"{"fault": "abort_in_planning", "from": {"input": [9]}},
+    let plants = r#"{"fault": "abort_in_planning", "when": "input[0] >= 9"},
                     {"fault": "hang", "seconds": 600}"#;
     let ran = with_enough_time(Duration::from_secs(1), |time| {
         let time = humantime::format_duration(time).to_string();

@@ -3,8 +3,8 @@
 use crate::{common::Sandbox, shrunk};
 
 const PLANTS: &str = r#"[
-    {"fault": "off_by_one", "algo": "im2col", "from": {"input": [3, 1, 1]}},
-    {"fault": "write_after_result", "algo": "direct", "from": {"input": [1, 1, 6]}}
+    {"fault": "off_by_one", "algo": "im2col", "when": "input[0] >= 3"},
+    {"fault": "write_after_result", "algo": "direct", "when": "input[2] >= 6"}
 ]"#;
 
 fn after_a_run() -> Sandbox {

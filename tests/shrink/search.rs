@@ -1,11 +1,11 @@
 //! The search against faults that are plain functions.
 
-use convspec::tools::shrink::{Answer, Candidate, Failure, Failures, Shrunk, Tester, shrink};
 use convspec::{
-    compiler::parse_case,
+    compiler::{CaseNode, parse_case},
     conv::{Case, DataType, Layout, Role},
     oracle::Status,
     outcome::Check,
+    shrink::{Answer, Failure, Failures, Shrunk, Tester, shrink},
 };
 
 const LARGE: &str = "dir=wgrad type=f16 layout=nhwc input=20000x384x30x31 filter=96x96x3x5 \
@@ -19,7 +19,7 @@ struct Model<F> {
 }
 
 impl<F: Fn(&Case) -> Answer> Tester for Model<F> {
-    fn run(&mut self, candidates: &[Candidate]) -> Vec<Answer> {
+    fn run(&mut self, candidates: &[CaseNode]) -> Vec<Answer> {
         let Some(left) = self.patience.checked_sub(1) else { return Vec::new() };
         let answer = (self.fault)(&candidates[0].case);
         (self.patience, self.failures) =
@@ -28,9 +28,8 @@ impl<F: Fn(&Case) -> Answer> Tester for Model<F> {
     }
 }
 
-fn candidate(text: &str) -> Candidate {
-    let node = parse_case(text).unwrap();
-    Candidate { case: node.case, settings: (*node.settings).clone() }
+fn candidate(text: &str) -> CaseNode {
+    parse_case(text).unwrap()
 }
 
 fn fails_if(condition: bool) -> Answer {

@@ -1,10 +1,10 @@
 //! Making sure that a failure is the engine's own, and no neighbour's doing.
 
-use super::passes;
+use super::passes::passes;
 use crate::{
     checker::{
         context::Context,
-        plan::{Planned, largest_workspace},
+        planned::{Planned, largest_workspace},
         run::{Access, Executor, Memory, RUNS_TO_CLEAR},
     },
     device::DeviceError,

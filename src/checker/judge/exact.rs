@@ -1,9 +1,10 @@
 //! The exact pass: dense integers first, and thin data for what they leave open.
 
-use super::{covered::Launch, guards::run_guarded, mismatch::describe, series};
+use super::{guards::run_guarded, mismatch::describe, series};
 use crate::{
     checker::{
-        plan::{Planned, standing},
+        covered::Launch,
+        planned::{Planned, standing},
         run::Executor,
     },
     device::DeviceError,

@@ -3,7 +3,7 @@
 use super::mismatch::describe;
 use crate::{
     checker::{
-        plan::Planned,
+        planned::Planned,
         run::{Executions, Executor, Poison},
     },
     conv::{Algo, Case},

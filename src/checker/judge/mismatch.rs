@@ -2,7 +2,7 @@
 
 use crate::{
     checker::{
-        plan::Planned,
+        planned::Planned,
         run::{Executor, Poison},
     },
     conv::Shape,

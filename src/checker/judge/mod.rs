@@ -1,26 +1,22 @@
 //! Giving each engine its status: all together first, and what fails again alone.
 
 mod confirm;
-mod covered;
 mod exact;
 mod guards;
 mod mismatch;
+mod passes;
 mod real;
 mod series;
 
-pub(super) use covered::Covered;
-
+use self::passes::passes;
 use super::{
     Stage,
     context::{Context, WHOLE_CASE},
-    plan::{Planned, is_new, loops, note_launches},
+    plan::{is_new, loops, note_launches},
+    planned::Planned,
     run::{Access, Executor, Memory},
 };
-use crate::{
-    device::DeviceError,
-    oracle::{Data, Passes, Status},
-    outcome::{Cause, Check},
-};
+use crate::{device::DeviceError, outcome::Cause};
 
 pub(super) fn judge(
     cx: &Context<'_>,
@@ -73,38 +69,4 @@ fn judge_alone(
 ) -> Result<(), DeviceError> {
     memory
         .with(cx, engine.workspace(), Access::Exclusive, |executor| passes(executor, &mut [engine]))
-}
-
-fn passes(
-    executor: &mut Executor<'_, '_>,
-    engines: &mut [&mut Planned],
-) -> Result<(), DeviceError> {
-    let (passes, has_real) = (executor.cx.task.passes, Data::has_real(executor.cx.case));
-    if passes != Passes::Real || !has_real {
-        exact::exact_pass(executor, engines)?;
-    }
-    if passes != Passes::Exact && has_real {
-        real::real_pass(executor, engines)?;
-    }
-    for engine in engines.iter_mut().filter(|engine| !engine.is_out() && !engine.check.status.ran())
-    {
-        let why = match engine.check.precision {
-            Some(precision) => {
-                format!("the real pass's bound of {:.2} is too wide", precision.bound)
-            }
-            None => "with these types, alpha, beta and values, no result can show an error".into(),
-        };
-        engine.set_aside(Cause::NotJudged, format!("it could not be judged: {why}"));
-    }
-    if executor.cx.hints.exploring.is_some() {
-        let judged = |check: &Check| check.status.ran() && check.status != Status::Rejected;
-        for engine in engines.iter_mut().filter(|engine| judged(&engine.check)) {
-            let mut kernels = executor.kernels_of(engine)?;
-            note_launches(executor.cx.case, &engine.check.algo, kernels.len());
-            kernels.sort();
-            kernels.dedup();
-            engine.check.kernels = kernels;
-        }
-    }
-    Ok(())
 }

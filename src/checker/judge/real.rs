@@ -3,7 +3,7 @@
 use super::{guards::run_guarded, mismatch::describe, series};
 use crate::{
     checker::{
-        plan::{Planned, standing},
+        planned::{Planned, standing},
         run::Executor,
     },
     device::DeviceError,

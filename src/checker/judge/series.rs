@@ -1,7 +1,7 @@
 //! Several sets of one kind of data, as far as each engine has time for them.
 
 use crate::{
-    checker::{plan::Planned, run::Executor},
+    checker::{planned::Planned, run::Executor},
     conv::{Case, Keyword, Role},
     device::DeviceError,
     oracle::Data,

@@ -1,19 +1,15 @@
 //! From a case's selectors to the plans that will run.
 
-mod cores;
 mod explore;
 mod offers;
-mod planned;
 mod planner;
 mod wanted;
 
-pub(super) use cores::Cores;
 pub(super) use explore::{is_new, loops, note_launches};
-pub(super) use planned::{Planned, largest_workspace, standing};
 pub(super) use planner::{Planner, refused};
 pub(super) use wanted::Wanted;
 
-use super::task::Stage;
+use super::{planned::Planned, task::Stage};
 use crate::{
     conv::{Algo, Step},
     device::{

@@ -1,11 +1,12 @@
 //! One API's offers for a case: which are planned, and who would pick each.
 
-use super::{explore, planned::Planned, planner::Planner, wanted::Wanted};
+use super::{explore, planner::Planner, wanted::Wanted};
 use crate::{
+    checker::planned::Planned,
     conv::{Keyword, Step},
     device::{DeviceError, library::Offer},
     oracle::Status,
-    outcome::{Cause, Check, Choice, Heuristic, Reach},
+    outcome::{Cause, Check, Heuristic, Reach},
 };
 
 enum State {
@@ -64,7 +65,7 @@ pub(super) fn plan(
         slot.build(planner)?;
     }
     for &heuristic in Heuristic::ALL {
-        follow(planner, heuristic, &mut slots, wanted.heuristic, wanted.sees_choice(api))?;
+        follow(planner, heuristic, &mut slots, wanted.heuristic)?;
     }
 
     // Why the best candidate cannot run, in case that none can.
@@ -99,7 +100,6 @@ fn follow(
     heuristic: Heuristic,
     slots: &mut [Slot],
     is_wanted: bool,
-    is_seen: bool,
 ) -> Result<(), DeviceError> {
     let rank = |slot: &Slot| slot.places.iter().find(|(of, _)| *of == heuristic).map(|own| own.1);
     let mut list: Vec<_> = slots.iter_mut().filter(|slot| rank(slot).is_some()).collect();
@@ -126,10 +126,6 @@ fn follow(
         }
         if runs {
             slot.wanted |= is_wanted;
-            if let Some(State::Ready(planned)) = &mut slot.state {
-                let is_choice = is_seen && heuristic != Heuristic::ModeB;
-                planned.check.chosen_by.extend(is_choice.then_some(Choice::Heuristic));
-            }
             break;
         }
     }

@@ -1,11 +1,11 @@
 //! Building one plan, or the record of why it will not run.
 
-use super::planned::Planned;
-use crate::checker::{
-    context::{Context, WHOLE_CASE},
-    task::Stage,
-};
 use crate::{
+    checker::{
+        context::{Context, WHOLE_CASE},
+        planned::Planned,
+        task::Stage,
+    },
     conv::{Algo, Facts},
     device::{
         DeviceError,
@@ -27,7 +27,7 @@ impl Planner<'_> {
         if self.is_settled(&WHOLE_CASE) {
             return false;
         }
-        self.skip(&WHOLE_CASE).map(|skipped| self.settled.push(skipped)).is_none()
+        self.skip(&WHOLE_CASE, false).map(|skipped| self.settled.push(skipped)).is_none()
     }
 
     /// Does the long part of planning these offers, side by side. A traced case does not, as a
@@ -102,20 +102,20 @@ impl Planner<'_> {
     /// The record of an offer that is not to be planned.
     fn left_out(&self, offer: &Offer) -> Option<Check> {
         let reason = "skipped: it compiles at run time, and the run has --skip-compiled";
-        let is_spared =
-            self.cx.hints.skips_compiled && offer.notes.contains(&Note::RuntimeCompiled);
+        let compiles = offer.notes.contains(&Note::RuntimeCompiled);
+        let is_spared = self.cx.hints.skips_compiled && compiles;
         let spared = || Check::unsupported(offer.algo.clone(), Cause::Skipped, reason);
-        self.skip(&offer.algo).or_else(|| is_spared.then(spared))
+        self.skip(&offer.algo, compiles).or_else(|| is_spared.then(spared))
     }
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a
     /// condition that is the same for all its checks.
-    pub fn skip(&self, algo: &Algo) -> Option<Check> {
+    pub fn skip(&self, algo: &Algo, compiles: bool) -> Option<Check> {
         if let Some(avoided) = self.avoided(algo) {
             return Some(avoided);
         }
         let info = self.cx.device.info();
-        let facts = Facts { cudnn: info.cudnn(), sm: info.sm, algo };
+        let facts = Facts { cudnn: info.cudnn(), sm: info.sm, algo, compiles };
         let whole = *algo == WHOLE_CASE;
         let mut skips = self.cx.settings.skip.iter();
         let skip =

@@ -64,7 +64,7 @@ impl Wanted {
     }
 
     /// Whether all that the heuristics of this API rank may run, so that their choice is known.
-    pub fn sees_choice(&self, api: Step) -> bool {
+    fn sees_choice(&self, api: Step) -> bool {
         self.heuristic || self.names(&Algo::Step(api))
     }
 

@@ -10,7 +10,7 @@ use crate::{
     checker::{
         Stage,
         context::{Context, WHOLE_CASE},
-        plan::Planned,
+        planned::Planned,
     },
     conv::{Algo, TensorName},
     device::{

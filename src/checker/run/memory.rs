@@ -4,7 +4,7 @@ use super::{Access, executor::Executor, references::ReferenceCache};
 use crate::{
     checker::{
         context::Context,
-        plan::{Planned, largest_workspace},
+        planned::{Planned, largest_workspace},
     },
     device::{
         DeviceError,

@@ -14,7 +14,7 @@ use super::{
     search::{Found, find},
 };
 use crate::{
-    checker::{Stage, plan::Planned, run::Executor},
+    checker::{Stage, planned::Planned, run::Executor},
     conv::Algo,
     device::DeviceError,
     outcome::Phase,

@@ -6,7 +6,7 @@ use crate::{
     checker::{
         Stage,
         context::WHOLE_CASE,
-        plan::Planned,
+        planned::Planned,
         run::{Executor, Poison},
     },
     device::DeviceError,

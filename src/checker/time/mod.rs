@@ -12,7 +12,7 @@ use self::{
 };
 use super::{
     context::Context,
-    plan::{Planned, largest_workspace},
+    planned::{Planned, largest_workspace},
     run::{Access, Memory},
 };
 use crate::{conv::Algo, device::DeviceError, oracle::Status, outcome::Cause};

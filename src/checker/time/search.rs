@@ -5,7 +5,8 @@ use crate::{
     checker::{
         Stage,
         context::Context,
-        plan::{Planned, largest_workspace, refused},
+        plan::refused,
+        planned::{Planned, largest_workspace},
         run::{Access, Executor, Memory},
     },
     conv::{Algo, Step},

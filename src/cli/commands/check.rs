@@ -1,6 +1,6 @@
 //! `convspec check`: what a set of specs comes to.
 
-use std::{collections::BTreeMap, io};
+use std::{collections::BTreeMap, io, ops::Add};
 
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ use crate::{
         specs::SpecArgs,
     },
     compiler::{Entry, JobGraph, printable},
-    conv::{Bytes, estimate::Estimate},
+    conv::{Bytes, cost::Estimate},
     plumbing::{counted, roughly},
 };
 
@@ -92,9 +92,11 @@ impl<'a> Size<'a> {
         for entries in graph.entries.chunk_by(|a, b| a.test == b.test) {
             let own = entries.iter().map(|entry: &Entry| estimate(entry.case.0 as usize));
             let test = &mut tests[entries[0].test as usize];
-            (test.cases, test.seconds) = (entries.len(), own.sum::<Estimate>().seconds(args.gpus));
+            (test.cases, test.seconds) =
+                (entries.len(), own.fold(Estimate::default(), Add::add).seconds(args.gpus));
         }
-        let whole: Estimate = (0..graph.cases.len()).map(estimate).sum();
+        let whole: Estimate =
+            (0..graph.cases.len()).map(estimate).fold(Estimate::default(), Add::add);
         Self {
             cases: graph.entries.len(),
             distinct_cases: graph.cases.len(),
@@ -102,7 +104,12 @@ impl<'a> Size<'a> {
             jobs: graph.jobs.len(),
             references: graph.jobs.iter().map(|job| graph.references(job).count()).sum(),
             flops: graph.cases.iter().map(|node| node.case.geometry.flops()).sum(),
-            memory: graph.jobs.iter().map(|job| job.memory).max().unwrap_or_default(),
+            memory: graph
+                .cases
+                .iter()
+                .map(|node| node.case.estimated_memory())
+                .max()
+                .unwrap_or_default(),
             gpus: args.gpus,
             seconds: whole.seconds(args.gpus),
             gpu_seconds: whole.device,

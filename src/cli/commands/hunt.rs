@@ -13,22 +13,20 @@ use crate::{
         reporting::{KnownArgs, ReportArgs},
         running::{
             DeviceArgs,
+            active::Active,
             args::{StartArgs, shard},
-            devices::announce,
-            folder,
-            hunting::{ActiveHunt, one_model, time_limit},
+            hunting::BudgetArgs,
             overwriting,
             plan::Plan,
-            signals::Interrupt,
         },
         specs::SpecArgs,
     },
     compiler::{Program, Source, Space},
     hunt::{Kept, SPACE},
-    journal::{JournalWriter, RunRecord, Shard},
+    journal::{RunRecord, Shard},
     outcome::Work,
     plumbing::duration,
-    runner::{DeviceChoice, Pool, RunOptions},
+    runner::RunOptions,
 };
 
 #[derive(clap::Args)]
@@ -65,6 +63,8 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     start: StartArgs,
+    #[command(flatten)]
+    budget: BudgetArgs,
 
     #[command(flatten)]
     known: KnownArgs,
@@ -76,7 +76,7 @@ pub(crate) struct Args {
 /// All that can be refused is, before a folder is made.
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let started = Instant::now();
-    let time = time_limit(&args.start)?;
+    let cases = args.budget.cases(&args.start)?;
     if let Some(out) = &args.out {
         overwriting::check_new_run(out, Work::Hunt, None)?;
     }
@@ -85,7 +85,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let reports = ReportArgs { known: args.known, ..ReportArgs::default() };
     let reporter = reports.load(&[])?;
 
-    let mut plan = Plan {
+    let plan = Plan {
         fingerprint: fingerprint(&program),
         program,
         pool: args.devices.options(),
@@ -94,29 +94,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         junit_copy: None,
         folder: None,
     };
-    let pool = Pool::start_for(&plan.pool, Work::Hunt).inspect(announce)?;
-    one_model(&pool, None)?;
-    if pool.fallback().is_some() {
-        plan.pool.devices = DeviceChoice::Cpu(1);
-    }
-    let run = RunRecord {
-        shard: args.shard,
-        gaps,
-        cudnn_named: Some(plan.pool.cudnn.is_some()),
-        allow_no_memory: true,
-        ..pool.new_run(&plan.run, plan.fingerprint.clone())
-    };
+    let (mut active, pool) = Active::begin((args.start, started), plan, reporter, args.out)?;
+    active.run = RunRecord { shard: args.shard, gaps, allow_no_memory: true, ..active.run };
     let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u32);
     let kept = Kept::new(args.seed.unwrap_or_else(|| now().into()));
-
-    let interrupt = Interrupt::watch().map_err(Stop::machine)?;
-    let folder = args.out.map_or_else(folder::create, Ok)?;
-    let writer = JournalWriter::claim(&folder)?;
-    reporter.keep_in(&folder)?;
-    kept.start(&folder)?;
-    writer.start(&run, [], &plan)?;
-    ActiveHunt { args: &args.start, started, time, space, plan, reporter, writer, run, kept }
-        .finish(&interrupt, pool)
+    kept.start(active.writer.folder())?;
+    active.writer.start(&active.run, [], &active.plan)?;
+    active.hunt(space, kept, cases, pool)
 }
 
 /// Of the space, wherever its files lie.

@@ -94,7 +94,7 @@ impl<'a> Line<'a> {
             groups: case.geometry.groups,
             alpha: case.alpha,
             beta: case.beta,
-            fusion: *case.fusion(),
+            fusion: case.fusion,
             input: case.shape(Role::Input),
             filter: case.shape(Role::Filter),
             output: case.shape(Role::Output),

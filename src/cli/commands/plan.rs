@@ -9,7 +9,7 @@ use crate::{
         exit::{self, Exit, Stop},
         specs::SpecArgs,
     },
-    compiler::{Job, JobGraph},
+    compiler::{CaseNode, Job, JobGraph},
     conv::{Bytes, Direction, Mode},
 };
 
@@ -110,8 +110,11 @@ impl<'a> JobNode<'a> {
         let [low, high] = key.values;
         Self {
             id,
-            seconds: job.seconds,
-            memory: job.memory,
+            seconds: nodes(graph, job).map(CaseNode::cost).sum(),
+            memory: nodes(graph, job)
+                .map(|node| node.case.estimated_memory())
+                .max()
+                .unwrap_or_default(),
             data: format!("{first}, {second}, values {low}..{high}, seed {}", key.seed),
             references: graph.references(job).map(reference).collect(),
         }
@@ -150,4 +153,8 @@ impl Leaf<'_> {
     fn line(&self) -> String {
         format!("{} {}", self.name, self.settings).trim_end().to_owned()
     }
+}
+
+fn nodes<'a>(graph: &'a JobGraph, job: &Job) -> impl Iterator<Item = &'a CaseNode> {
+    job.cases.clone().map(|case| &graph.cases[case as usize])
 }

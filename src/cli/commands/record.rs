@@ -22,7 +22,7 @@ use crate::{
     },
     compiler::printable,
     plumbing::{Replacement, counted, duration, replace_file, resolved},
-    tools::record::{self, End, Options, RecordError, Recording, Request},
+    record::{self, End, Options, RecordError, Recording, Request},
 };
 
 const NEVER_CALLED: &str = "\

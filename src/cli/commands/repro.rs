@@ -15,7 +15,7 @@ use crate::{
     journal::Journal,
     outcome::DeviceKind,
     plumbing::replace_file,
-    tools::repro::{Choice, Subject, Target, pytorch_script},
+    repro::{Choice, Subject, Target, pytorch_script},
 };
 
 #[derive(clap::Args)]

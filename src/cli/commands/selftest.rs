@@ -16,7 +16,7 @@ use crate::{
     outcome::PLANT_VARIABLE,
     report::quoted,
     runner::PoolOptions,
-    tools::selftest::{Extent, Misjudged, Score, Selftest, Share},
+    selftest::{Extent, Misjudged, Score, Selftest, Share},
 };
 
 /// How many mistakes are shown for each fault.

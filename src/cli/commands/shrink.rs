@@ -2,6 +2,7 @@
 
 use std::{
     slice,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -17,7 +18,7 @@ use crate::{
     outcome::{Check, DeviceInfo},
     plumbing::duration,
     runner::{PoolOptions, RunOptions},
-    tools::shrink::{Candidate, Failure, Failures, Shrinker, Shrunk},
+    shrink::{Failure, Failures, Shrinker, Shrunk},
 };
 
 /// Longer budgets would not fit a clock, and mean no limit.
@@ -100,10 +101,9 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
 }
 
 /// The timeout becomes a setting, so that the printed case holds it.
-fn candidate(node: CaseNode, timeout: Option<Duration>) -> Candidate {
-    let mut settings = (*node.settings).clone();
-    settings.timeout = timeout.or(settings.timeout);
-    Candidate { case: node.case, settings }
+fn candidate(mut node: CaseNode, timeout: Option<Duration>) -> CaseNode {
+    Arc::make_mut(&mut node.settings).timeout = timeout.or(node.settings.timeout);
+    node
 }
 
 /// The model and the cuDNN, on which engines' numbers depend.

@@ -8,8 +8,8 @@ use std::{
 use crate::{
     cli::exit::{Stop, shown},
     compiler::{self, Program, Source},
+    fault::Faults,
     journal::{FAULTS_FILE, Journal},
-    known::Faults,
     plumbing::{remove_if_present, replace_json},
     report::Runs,
 };
@@ -42,27 +42,19 @@ impl KnownArgs {
             let programs = self.known.iter().map(|path| program(path));
             return programs.collect::<Result<_, _>>().map(KnownFiles);
         }
-        let mut first: Option<(PathBuf, KnownFiles)> = None;
-        for path in folders.iter().map(|folder| folder.join(KEPT)).filter(|path| path.exists()) {
-            let kept = fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-            let files = KnownFiles(kept.map_err(|error| unreadable(&path, &error))?);
-            match &first {
-                None => first = Some((path, files)),
-                Some((_, same)) if same.texts().eq(files.texts()) => {}
-                Some((first, _)) => {
-                    let (first, other) = (shown(first), shown(&path));
-                    let cause = format!("{first} and {other} differ: choose with --known");
-                    return Err(Stop::usage(cause));
-                }
-            }
-        }
+        let read = |path: &Path| {
+            let kept = fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+            kept.map(KnownFiles).map_err(|error| unreadable(path, &error))
+        };
+        let kept = folders.iter().map(|folder| folder.join(KEPT)).filter(|path| path.exists());
+        let first = agreed(kept, read, (|a, b| a.texts().eq(b.texts()), "--known"))?;
         Ok(first.map(|(_, files)| files).unwrap_or_default())
     }
 }
 
 impl KnownFiles {
     pub fn faults(&self) -> Result<Faults, Stop> {
-        let each = self.0.iter().map(compiler::faults);
+        let each = self.0.iter().map(|file| Faults::read(file).map(|it| it.0));
         Ok(Faults(each.collect::<Result<Vec<_>, _>>()?.concat()))
     }
 
@@ -94,7 +86,7 @@ pub(super) fn being_run(runs: &Runs) -> Faults {
     let alone =
         |source| Program { sources: vec![source], used: used.clone(), ..Program::default() };
     let files = sources.into_iter().map(alone).filter(compiler::holds_only_faults);
-    Faults(files.filter_map(|file| compiler::faults(&file).ok()).flatten().collect())
+    Faults(files.filter_map(|file| Faults::read(&file).ok()).flat_map(|it| it.0).collect())
 }
 
 fn program(path: &Path) -> Result<Program, Stop> {
@@ -112,4 +104,22 @@ fn program(path: &Path) -> Result<Program, Stop> {
 
 fn unreadable(path: &Path, error: &std::io::Error) -> Stop {
     Stop::usage(format!("cannot read the known faults in {}: {error}", shown(path)))
+}
+
+/// What the first of these files holds, if there are any and all hold the `same`.
+pub(super) fn agreed<T>(
+    paths: impl IntoIterator<Item = PathBuf>,
+    read: impl Fn(&Path) -> Result<T, Stop>,
+    (same, flag): (fn(&T, &T) -> bool, &str),
+) -> Result<Option<(PathBuf, T)>, Stop> {
+    let mut first: Option<(PathBuf, T)> = None;
+    for path in paths {
+        let held = read(&path)?;
+        if let Some((first, _)) = first.as_ref().filter(|(_, other)| !same(other, &held)) {
+            let (first, other) = (shown(first), shown(&path));
+            return Err(Stop::usage(format!("{first} and {other} differ: choose one with {flag}")));
+        }
+        first.get_or_insert((path, held));
+    }
+    Ok(first)
 }

@@ -11,15 +11,17 @@ use std::{
 use anstream::{AutoStream, ColorChoice, adapter::strip_str};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::known::KnownArgs;
 use self::known::KnownFiles;
 use super::exit::{Exit, Stop, print, say};
 use crate::{
+    fault::Faults,
     journal::Ending,
-    known::{Baseline, FAILURES_FILE, Faults, Knowledge, read_failures_file},
-    plumbing::{remove_if_present, replace_file},
+    known::{Baseline, FAILURES_FILE, Knowledge, read_failures_file},
+    plumbing::{remove_if_present, replace_file, resolved},
     report::{Conclusion, ReportError, ReportOptions, Runs, Summary, write_reports},
 };
+
+pub(crate) use self::known::KnownArgs;
 
 /// The copy of `--baseline` in a run's folder.
 const KEPT_BASELINE: &str = "baseline-used.txt";
@@ -46,8 +48,8 @@ pub(crate) struct Reporter {
     /// The faults of `--known`.
     pub known: Faults,
     known_files: KnownFiles,
-    /// Where the baseline came from, and its bytes.
-    source: Option<(PathBuf, Vec<u8>)>,
+    /// Where the baseline came from, and its text.
+    source: Option<(PathBuf, String)>,
     roll_up: bool,
     /// Where to write all of JUnit as one more file, however large.
     pub junit_copy: Option<PathBuf>,
@@ -62,20 +64,9 @@ impl ReportArgs {
             Some(file) => vec![file.clone()],
             None => folders.iter().map(|f| f.join(KEPT_BASELINE)).filter(|f| f.exists()).collect(),
         };
-        let mut source: Option<(PathBuf, Vec<u8>)> = None;
-        for path in paths {
-            let bytes = read_failures_file(&path).map_err(Stop::usage)?;
-            match &source {
-                None => source = Some((path, bytes)),
-                Some((_, same)) if *same == bytes => {}
-                Some((first, _)) => {
-                    let (first, other) = (first.display(), path.display());
-                    let cause = format!("{first} and {other} differ: choose one with --baseline");
-                    return Err(Stop::usage(cause));
-                }
-            }
-        }
-        let baseline = source.as_ref().map(|(path, bytes)| Baseline::parse(path, bytes));
+        let read = |path: &Path| read_failures_file(path).map_err(Stop::usage);
+        let source = known::agreed(paths, read, (String::eq, "--baseline"))?;
+        let baseline = source.as_ref().map(|(path, text)| Baseline::parse(path, text));
         let baseline = baseline.transpose().map_err(Stop::usage)?.unwrap_or_default();
         let known_files = self.known.read(folders)?;
         let known = known_files.faults()?;
@@ -101,7 +92,7 @@ impl Reporter {
         self.known_files.keep_in(folder)?;
         let path = folder.join(KEPT_BASELINE);
         let kept = match &self.source {
-            Some((_, bytes)) => replace_file(&path, |out| out.write_all(bytes)),
+            Some((_, text)) => replace_file(&path, |out| out.write_all(text.as_bytes())),
             None => remove_if_present(&path),
         };
         kept.map_err(Stop::writing(path.display()))
@@ -142,7 +133,7 @@ fn exit_of(summary: &Summary, just_ended: bool) -> Exit {
 
 /// Whether two paths lead to one file or folder.
 pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+    one.exists() && resolved(one) == resolved(other)
 }
 
 impl From<Conclusion> for Exit {

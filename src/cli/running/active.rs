@@ -1,9 +1,17 @@
 //! One start of a run, new or resumed: from a folder and a pool to the reports.
 
-use std::{slice, time::Instant};
+use std::{path::PathBuf, slice, time::Instant};
 
 use super::{
-    args::StartArgs, plan::Plan, progress::Display, signals::Interrupt, timings, watch::Watch,
+    args::StartArgs,
+    devices::{announce, one_model},
+    folder,
+    plan::Plan,
+    progress::Display,
+    signals::Interrupt,
+    timings,
+    tuning::Tuning,
+    watch::Watch,
 };
 use crate::{
     cli::{
@@ -12,27 +20,55 @@ use crate::{
     },
     compiler::JobGraph,
     journal::{Ending, JournalError, JournalWriter, RunRecord},
+    outcome::Work,
     plumbing::counted,
     report::Runs,
-    runner::{Pool, Recording, Remaining},
-    tools::tuning::Tuning,
+    runner::{DeviceChoice, Journaling, Pool, Remaining},
 };
 
-pub(super) struct ActiveRun<'a> {
-    pub args: &'a StartArgs,
+/// What runs and hunts both have once their folder is theirs.
+pub(crate) struct Active {
+    pub args: StartArgs,
     pub started: Instant,
-    pub graph: JobGraph,
     pub plan: Plan,
     pub reporter: Reporter,
     pub writer: JournalWriter,
     pub run: RunRecord,
-    pub remaining: Remaining,
+    pub interrupt: Interrupt,
 }
 
-impl ActiveRun<'_> {
+impl Active {
+    /// Starts the workers of new work, and claims its folder.
+    pub fn begin(
+        (args, started): (StartArgs, Instant),
+        mut plan: Plan,
+        reporter: Reporter,
+        out: Option<PathBuf>,
+    ) -> Result<(Self, Pool), Stop> {
+        let pool = Pool::start_for(&plan.pool, plan.run.work).inspect(announce)?;
+        if plan.run.work == Work::Hunt {
+            one_model(&pool, None)?;
+        }
+        if pool.fallback().is_some() {
+            // A GPU that appears later must not make `resume` refuse.
+            plan.pool.devices = DeviceChoice::Cpu(1);
+        }
+        let mut run = pool.new_run(&plan.run, plan.fingerprint.clone());
+        run.cudnn_named = Some(plan.pool.cudnn.is_some());
+        let interrupt = Interrupt::watch().map_err(Stop::machine)?;
+        let writer = JournalWriter::claim(&out.map_or_else(folder::create, Ok)?)?;
+        reporter.keep_in(writer.folder())?;
+        Ok((Self { args, started, plan, reporter, writer, run, interrupt }, pool))
+    }
+
     /// Runs what remains, and writes the reports. With nothing to run it needs no pool.
-    pub fn finish(self, interrupt: &Interrupt, mut pool: Option<Pool>) -> Result<Exit, Stop> {
-        let Self { args, started, graph, plan, mut reporter, mut writer, run, remaining } = self;
+    pub(super) fn run(
+        self,
+        graph: JobGraph,
+        remaining: Remaining,
+        mut pool: Option<Pool>,
+    ) -> Result<Exit, Stop> {
+        let Self { ref args, started, plan, mut reporter, mut writer, run, ref interrupt } = self;
         let options = &plan.run;
         reporter.junit_copy = plan.junit_copy;
         let folder = writer.folder().to_owned();
@@ -49,11 +85,11 @@ impl ActiveRun<'_> {
             by_device: Default::default(),
             tuning: Tuning::new(options.work),
         };
-        let recording = Recording::new(&graph, &mut writer, run, remaining, started, &mut watch)
+        let journaling = Journaling::new(&graph, &mut writer, run, remaining, started, &mut watch)
             .knowing(&reporter.known);
         let (run, written) = match &mut pool {
-            Some(pool) => recording.run(pool, options),
-            None => recording.end(Ending::Finished, &[]),
+            Some(pool) => journaling.run(pool, options),
+            None => journaling.end(Ending::Finished, &[]),
         };
         drop(watch);
         drop(graph);

@@ -8,6 +8,7 @@ use std::{
 use crate::{
     cli::exit::{Stop, say},
     compiler::printable,
+    journal::RunRecord,
     outcome::{DeviceKind, Libraries},
     plumbing::counted,
     runner::{DeviceChoice, MemoryLimit, Pool, PoolOptions},
@@ -108,4 +109,19 @@ pub(crate) fn describe_libraries(Libraries { driver, cudnn, nvrtc }: &Libraries)
 pub(super) fn warn(text: &str) {
     let lines: Vec<_> = text.lines().map(printable).collect();
     say(format!("warning: {}", lines.join("\n    ")));
+}
+
+/// Triage runs a failure's cases on whichever device is free, so all must be alike.
+pub(crate) fn one_model(pool: &Pool, earlier: Option<&RunRecord>) -> Result<(), Stop> {
+    let earlier = earlier.into_iter().flat_map(|run| &run.devices);
+    let devices = earlier.chain(pool.workers().iter().map(|worker| &worker.record));
+    let models: Vec<_> = devices.map(|device| printable(&device.info.model)).collect();
+    match models.iter().find(|&model| *model != models[0]) {
+        None => Ok(()),
+        Some(other) => Err(Stop::usage(format!(
+            "a hunt runs on one model of GPU, not on both {} and {other}: choose with --device, \
+             and give each model a hunt of its own",
+            models[0]
+        ))),
+    }
 }

@@ -1,24 +1,20 @@
 //! One start of a hunt, new or resumed: from a folder and a pool to the reports.
 
-use std::{
-    cell::Cell,
-    time::{Duration, Instant},
-};
+use std::{cell::Cell, time::Duration};
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 
 use super::{
-    active::conclude, args::StartArgs, devices::warn, plan::Plan, progress::clock,
-    signals::Interrupt,
+    active::{Active, conclude},
+    args::StartArgs,
+    devices::warn,
+    progress::clock,
 };
 use crate::{
-    cli::{
-        exit::{Exit, Stop, say},
-        reporting::Reporter,
-    },
+    cli::exit::{Exit, Stop, say},
     compiler::{Space, printable},
     hunt::{Folder, Hunt, Kept, Limits, News},
-    journal::{JournalWriter, RunRecord},
     plumbing::counted,
     runner::{Pool, RunSaver},
 };
@@ -27,22 +23,20 @@ use crate::{
 const FIRST_LINE: Duration = Duration::from_secs(5);
 const RAREST_LINE: Duration = Duration::from_secs(600);
 
-pub(crate) struct ActiveHunt<'a> {
-    pub args: &'a StartArgs,
-    pub started: Instant,
-    pub time: Duration,
-    pub space: Space,
-    pub plan: Plan,
-    pub reporter: Reporter,
-    pub writer: JournalWriter,
-    pub run: RunRecord,
-    pub kept: Kept,
-}
-
-impl ActiveHunt<'_> {
-    pub fn finish(self, interrupt: &Interrupt, mut pool: Pool) -> Result<Exit, Stop> {
-        let Self { args, started, time, space, plan, reporter, mut writer, run, kept } = self;
-        let (length, seed) = (humantime::format_duration(time), kept.record.seed);
+impl Active {
+    /// Hunts until a limit is reached, and writes the reports.
+    pub fn hunt(
+        self,
+        space: Space,
+        kept: Kept,
+        cases: Option<u64>,
+        mut pool: Pool,
+    ) -> Result<Exit, Stop> {
+        let Self { ref args, started, plan, reporter, mut writer, run, interrupt } = self;
+        let (time, seed) = (args.max_time, kept.record.seed);
+        let length = time.map(|time| humantime::format_duration(time).to_string());
+        let length =
+            length.into_iter().chain(cases.map(|cases| counted(cases, "case"))).join(" or ");
         let shown = printable(&writer.folder().to_string_lossy());
         say(format!("hunting for {length} with --seed {seed}, into {shown}"));
 
@@ -68,7 +62,7 @@ impl ActiveHunt<'_> {
         let worker = &pool.workers()[0];
         let folder = Folder::new(writer.folder(), &run, &worker.record.info);
         let signal = || interrupt.signal();
-        let limits = Limits { started, time, fail_fast: args.fail_fast, signal: &signal };
+        let limits = Limits { started, time, cases, fail_fast: args.fail_fast, signal: &signal };
         let saver = RunSaver::new(&mut writer, run, started);
         let hunt =
             Hunt::new((saver, folder), (space, &reporter.known, kept), worker, limits, &tell);
@@ -79,22 +73,19 @@ impl ActiveHunt<'_> {
     }
 }
 
-pub(crate) fn time_limit(args: &StartArgs) -> Result<Duration, Stop> {
-    let cause = "a hunt has no end of its own: give it --max-time, such as --max-time 8h";
-    args.max_time.ok_or_else(|| Stop::usage(cause))
+#[derive(Clone, Debug, clap::Args)]
+pub(crate) struct BudgetArgs {
+    /// For a hunt: draw this many cases, and end once their failures are triaged
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    pub cases: Option<u64>,
 }
 
-/// Triage runs a failure's cases on whichever device is free, so all must be alike.
-pub(crate) fn one_model(pool: &Pool, earlier: Option<&RunRecord>) -> Result<(), Stop> {
-    let earlier = earlier.into_iter().flat_map(|run| &run.devices);
-    let devices = earlier.chain(pool.workers().iter().map(|worker| &worker.record));
-    let models: Vec<_> = devices.map(|device| printable(&device.info.model)).collect();
-    match models.iter().find(|&model| *model != models[0]) {
-        None => Ok(()),
-        Some(other) => Err(Stop::usage(format!(
-            "a hunt runs on one model of GPU, not on both {} and {other}: choose with --device, \
-             and give each model a hunt of its own",
-            models[0]
-        ))),
+impl BudgetArgs {
+    pub fn cases(&self, args: &StartArgs) -> Result<Option<u64>, Stop> {
+        let cause =
+            "a hunt has no end of its own: give it --max-time, such as --max-time 8h, or --cases";
+        (self.cases.is_some() || args.max_time.is_some())
+            .then_some(self.cases)
+            .ok_or_else(|| Stop::usage(cause))
     }
 }

@@ -17,6 +17,7 @@ mod resume;
 pub(crate) mod signals;
 mod start;
 mod timings;
+mod tuning;
 mod watch;
 
 pub(crate) use args::RunArgs;

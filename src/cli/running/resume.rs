@@ -4,11 +4,12 @@ use std::{collections::BTreeSet, path::PathBuf, slice, time::Instant};
 
 use super::{
     DeviceArgs,
-    active::ActiveRun,
+    active::Active,
     args::StartArgs,
+    devices::one_model,
     devices::{announce, warn},
     folder,
-    hunting::{ActiveHunt, one_model, time_limit},
+    hunting::BudgetArgs,
     overwriting,
     plan::Plan,
     preflight,
@@ -21,7 +22,7 @@ use crate::{
     },
     compiler::{self, Space},
     hunt::Kept,
-    journal::{Journal, JournalWriter, RunRecord},
+    journal::{JournalWriter, RunRecord},
     outcome::Work,
     runner::{self, Pool, Remaining},
 };
@@ -40,6 +41,8 @@ pub(crate) struct ResumeArgs {
 
     #[command(flatten)]
     start: StartArgs,
+    #[command(flatten)]
+    budget: BudgetArgs,
 
     #[command(flatten)]
     devices: DeviceArgs,
@@ -56,8 +59,42 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
 
     let (writer, journal) = JournalWriter::reopen(&folder)?;
     let mut plan: Plan = journal.plan()?;
+    plan.reports.known = args.known;
+    plan.pool = args.devices.over(plan.pool);
+    let reporter = plan.reports.load(slice::from_ref(&folder))?;
+    let mut run = journal.run.clone();
+    let mut start_pool = |plan: &Plan| {
+        let mut pool = Pool::start_for(&plan.pool, run.work)?;
+        if run.work == Work::Hunt {
+            one_model(&pool, Some(&run))?;
+        }
+        pool.succeed(&run).map_err(|mismatch| refuse(mismatch.to_string()))?;
+        announce(&pool);
+        note_environment(&mut run);
+        Ok::<_, Stop>(pool)
+    };
+    let activate = |plan: Plan, run| {
+        if plan.reports.known.is_given() {
+            reporter.keep_in(&folder)?;
+        }
+        let interrupt = Interrupt::watch().map_err(Stop::machine)?;
+        Ok::<_, Stop>(Active {
+            args: args.start.clone(),
+            started,
+            plan,
+            reporter,
+            writer,
+            run,
+            interrupt,
+        })
+    };
     if journal.run.work == Work::Hunt {
-        return hunt_on(args, started, (writer, journal), plan, refuse);
+        let cases = args.budget.cases(&args.start)?;
+        let (space, kept, pool) =
+            (Space::new(&plan.program)?, Kept::read(&journal)?, start_pool(&plan)?);
+        return activate(plan, run)?.hunt(space, kept, cases, pool);
+    } else if args.budget.cases.is_some() {
+        return Err(refuse("--cases is for a hunt, and this is a run".to_owned()));
     }
     let graph = compiler::compile(&plan.program)?;
     if !plan.fits(&graph) {
@@ -69,52 +106,17 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     }
     plan.check_selected(&graph, &journal)?;
     plan.follow(&journal);
+    // The plans of 06d4404 lack it.
+    plan.run.skips_compiled = journal.run.skips_compiled;
     let remaining = Remaining::read(&graph, &journal)?;
-    plan.reports.known = args.known;
-    let reporter = plan.reports.load(slice::from_ref(&folder))?;
-
-    let Journal { mut run, .. } = journal;
     let mut pool = None;
     if remaining.records() > 0 {
-        plan.pool = args.devices.over(plan.pool);
         preflight::check(&plan, &graph, Some(&folder))?;
-        let pool = pool.insert(Pool::start(&plan.pool)?);
-        pool.succeed(&run).map_err(|mismatch| refuse(mismatch.to_string()))?;
-        announce(pool);
-        note_environment(&mut run);
+        pool = Some(start_pool(&plan)?);
     } else if let Some(path) = &plan.junit_copy {
         overwriting::check_file("--gtest_output", path, Some(&folder))?;
     }
-    if plan.reports.known.is_given() {
-        reporter.keep_in(&folder)?;
-    }
-    let interrupt = Interrupt::watch().map_err(Stop::machine)?;
-    let args = &args.start;
-    ActiveRun { args, started, graph, plan, reporter, writer, run, remaining }
-        .finish(&interrupt, pool)
-}
-
-fn hunt_on(
-    args: ResumeArgs,
-    started: Instant,
-    (writer, journal): (JournalWriter, Journal),
-    mut plan: Plan,
-    refuse: impl Fn(String) -> Stop,
-) -> Result<Exit, Stop> {
-    let time = time_limit(&args.start)?;
-    let (space, kept) = (Space::new(&plan.program)?, Kept::read(&journal)?);
-    plan.reports.known = args.known;
-    let reporter = plan.reports.load(slice::from_ref(&journal.folder))?;
-    let mut run = journal.run;
-    let mut pool = Pool::start_for(&args.devices.over(plan.pool.clone()), Work::Hunt)?;
-    one_model(&pool, Some(&run))?;
-    pool.succeed(&run).map_err(|mismatch| refuse(mismatch.to_string()))?;
-    announce(&pool);
-    note_environment(&mut run);
-    reporter.keep_in(&journal.folder)?;
-    let interrupt = Interrupt::watch().map_err(Stop::machine)?;
-    ActiveHunt { args: &args.start, started, time, space, plan, reporter, writer, run, kept }
-        .finish(&interrupt, pool)
+    activate(plan, run)?.run(graph, remaining, pool)
 }
 
 /// The run's record keeps every variable that any of its starts had.

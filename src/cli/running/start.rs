@@ -2,20 +2,17 @@
 
 use std::time::Instant;
 
-use super::{
-    RunArgs, active::ActiveRun, bazel, devices::start_pool, failed_in, folder, overwriting,
-    plan::Plan, preflight, signals::Interrupt,
-};
+use super::{RunArgs, active::Active, bazel, failed_in, overwriting, plan::Plan, preflight};
 use crate::{
     cli::{
         exit::{Exit, Stop},
         reporting::ReportArgs,
     },
     compiler,
-    journal::{JournalWriter, RunRecord},
+    journal::RunRecord,
     outcome::Work,
     plumbing::resolved,
-    runner::{self, DeviceChoice, Remaining, RunOptions},
+    runner::{self, Remaining, RunOptions},
 };
 
 /// Does `work` on the cases that `args` select. All that can be refused is, before a folder is made.
@@ -46,7 +43,7 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
     if work == Work::Floor {
         pool_options.threads.get_or_insert(1);
     }
-    let mut plan = Plan {
+    let plan = Plan {
         program,
         fingerprint: whole_fingerprint,
         pool: pool_options,
@@ -56,6 +53,7 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
             on: args.on,
             timeout: args.timeout,
             registry: args.registry,
+            skips_compiled: args.skip_compiled,
         },
         // The folder keeps a copy of the baseline.
         reports: ReportArgs { baseline: None, ..args.reports },
@@ -63,29 +61,12 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
         folder: args.out.as_deref().map(resolved).filter(|folder| folder.to_str().is_some()),
     };
     preflight::check(&plan, &graph, args.out.as_deref())?;
-    let pool = start_pool(&plan.pool)?;
-    if pool.fallback().is_some() {
-        // A GPU that appears later must not make `resume` refuse.
-        plan.pool.devices = DeviceChoice::Cpu(1);
-    }
-    let run = RunRecord {
-        shard: args.shard,
-        selected: Some(entries.len() as u64),
-        gaps,
-        cudnn_named: Some(plan.pool.cudnn.is_some()),
-        allow_no_memory: args.allow_no_memory,
-        skips_compiled: args.skip_compiled,
-        ..pool.new_run(&plan.run, fingerprint)
-    };
-
-    let interrupt = Interrupt::watch().map_err(Stop::machine)?;
-    let folder = args.out.map_or_else(folder::create, Ok)?;
+    let (mut active, pool) = Active::begin((args.start, started), plan, reporter, args.out)?;
+    let (shard, selected, allow_no_memory) =
+        (args.shard, Some(entries.len() as u64), args.allow_no_memory);
+    active.run = RunRecord { fingerprint, shard, selected, gaps, allow_no_memory, ..active.run };
     let selected = entries.iter().map(|&entry| runner::selected(&graph, entry));
-    let writer = JournalWriter::claim(&folder)?;
-    reporter.keep_in(&folder)?;
-    writer.start(&run, selected, &plan)?;
-    let remaining = Remaining::all(&graph, &entries, &run);
-    let args = &args.start;
-    ActiveRun { args, started, graph, plan, reporter, writer, run, remaining }
-        .finish(&interrupt, Some(pool))
+    active.writer.start(&active.run, selected, &active.plan)?;
+    let remaining = Remaining::all(&graph, &entries, &active.run);
+    active.run(graph, remaining, Some(pool))
 }

@@ -4,14 +4,15 @@ use std::{ops::ControlFlow, time::Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{args::StartArgs, devices::warn, progress::Display, signals::Interrupt};
+use super::{
+    args::StartArgs, devices::warn, progress::Display, signals::Interrupt, tuning::Tuning,
+};
 use crate::{
     cli::exit::say,
     compiler::{JobGraph, printable},
     journal::Ending,
     known::{Judge, Knowledge, Subject, Verdict},
     runner::{Observer, Recorded, Remaining, RunOptions, dispatch::Worker},
-    tools::tuning::Tuning,
 };
 
 /// The failures that are shown as they arrive. The summary groups them all.

@@ -1,15 +1,18 @@
 //! From the paths on a command line to the text of spec files.
 
 use std::{
-    collections::HashSet,
     fs, io,
     path::{Path, PathBuf},
 };
+
+use itertools::Itertools;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::{
     cli::exit::{Stop, shown},
     compiler::{self, Source},
     import::{self, Opened},
+    plumbing::resolved,
 };
 
 /// The files that `paths` name, each once. A folder stands for its `.conv` files at any depth, in
@@ -19,7 +22,7 @@ pub(crate) fn spec_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
     for path in paths {
         let before = files.len();
         if path.as_os_str() != "-" && path.is_dir() {
-            walk(path, &mut HashSet::new(), &mut files)?;
+            walk(path, &mut files)?;
         } else {
             files.push(path.clone());
         }
@@ -27,9 +30,7 @@ pub(crate) fn spec_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
             return Err(Stop::usage(format!("{} holds no .conv file", shown(path))));
         }
     }
-    let mut seen = HashSet::new();
-    files.retain(|file| seen.insert(identity(file)));
-    Ok(files)
+    Ok(files.into_iter().unique_by(|file| resolved(file)).collect())
 }
 
 /// Reads a file, or standard input for `-`.
@@ -58,27 +59,31 @@ pub(super) fn is_spec(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("conv"))
 }
 
-fn walk(folder: &Path, seen: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) -> Result<(), Stop> {
-    // A link may lead back to a folder above.
-    if !seen.insert(identity(folder)) {
-        return Ok(());
-    }
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(|error| unreadable(folder, &error))?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for path in entries.iter().map(fs::DirEntry::path) {
-        if path.is_dir() {
-            walk(&path, seen, files)?;
-        } else if is_spec(&path) {
-            files.push(path);
+fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), Stop> {
+    let is_shown = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    for entry in WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_shown)
+    {
+        match entry {
+            Ok(entry) if !entry.file_type().is_dir() && is_spec(entry.path()) => {
+                files.push(entry.into_path())
+            }
+            // A link that leads nowhere, or back to a folder above, hides no spec.
+            Err(error)
+                if error.path().is_none_or(|path| is_spec(path) || path.is_dir())
+                    && error.loop_ancestor().is_none() =>
+            {
+                return Err(unreadable(folder, &error.into()));
+            }
+            _ => {}
         }
     }
     Ok(())
-}
-
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Stop {

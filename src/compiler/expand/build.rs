@@ -35,9 +35,10 @@ impl Evaluator<'_> {
             for (key, layers) in &self.sweep.settings {
                 self.settings[*key as usize] = self.layered(layers)?;
             }
-            let case = Case::new(self.draft()?).map_err(|invalid| self.invalid(invalid))?;
+            let case = Case::new(CaseDraft { fusion: self.fusion(), ..self.draft()? })
+                .map_err(|invalid| self.invalid(invalid))?;
             self.check_output(&case)?;
-            self.case = Some(self.fused(case)?);
+            self.case = Some(case);
         }
         Ok(self.case.as_ref().expect("it has just been built"))
     }
@@ -228,6 +229,7 @@ impl Evaluator<'_> {
             *role = self.counterpart(*role);
         }
         let channels = self.entry_of(Key::Input, 1) | self.causes_of(Key::Groups);
+        let with_steps = |key| (key, self.causes_of(key) | self.fusion_causes());
         let (key, causes) = match invalid {
             Invalid::Rank { .. } => (Key::Input, self.form_of(Key::Input)),
             Invalid::RankMismatch { .. } => {
@@ -247,10 +249,20 @@ impl Evaluator<'_> {
                 (Key::strides_of(role).unwrap_or(Key::Filter), self.every_cause())
             }
             Invalid::TooLarge { role: Role::Filter } => (Key::Filter, self.every_cause()),
+            Invalid::NotFinite { what: "`residual`" | "a slope" } => {
+                (Key::Residual, self.every_cause())
+            }
             Invalid::NotFinite { what } => {
                 (Key::from_word(what).unwrap_or(Key::Values), self.every_cause())
             }
             Invalid::Values => (Key::Values, self.causes_of(Key::Values)),
+            Invalid::FusedWgrad => with_steps(Key::Dir),
+            Invalid::FusedBeta(_) => with_steps(Key::Beta),
+            Invalid::FusedProbe => with_steps(Key::Probe),
+            Invalid::NoResidual(_) => with_steps(Key::ResidualBuffer),
+            Invalid::ResidualShape { .. } | Invalid::ResidualStorage => {
+                (Key::ResidualBuffer, self.every_cause())
+            }
             _ => (Key::Input, self.every_cause()),
         };
         self.flawed(key, self.explained(invalid), causes | self.form_of(Key::Transposed))

@@ -185,7 +185,7 @@ impl<'a> Evaluator<'a> {
             Key::OutputPad => self.new_shape(case.geometry.axes().len(), |this, at| {
                 (this.output_pad(at).unwrap_or(0), this.entry_of(key, at))
             }),
-            _ if Key::FUSION.contains(&key) => (step(case.fusion(), key), own),
+            _ if Key::FUSION.contains(&key) => (step(&case.fusion, key), own),
             _ => (Value::Absent, own),
         }
     }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::{choices::Causes, mismatch::Mismatch, transposed::Untransposable};
+use super::{choices::Causes, mismatch::Mismatch};
 use crate::{
     compiler::{
         errors::{Mistake, Span},
         outline::Site,
         syntax::Key,
     },
-    conv::{Invalid, Shape, fusion::InvalidFusion},
+    conv::{Invalid, Shape},
 };
 
 /// Any combination that agrees with this one in `causes` gives no case either.
@@ -38,8 +38,6 @@ pub(super) enum Flaw {
     #[error(transparent)]
     Invalid(#[from] Invalid),
     #[error(transparent)]
-    Fusion(#[from] InvalidFusion),
-    #[error(transparent)]
     Transposed(#[from] Untransposable),
     #[error(transparent)]
     Mismatch(Mismatch),
@@ -53,11 +51,33 @@ pub(super) enum Flaw {
     Output { given: Shape, inferred: Shape },
 }
 
+/// Why the settings make no transposed layer.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Untransposable {
+    #[error("`output_pad` adds to the output of a transposed layer: add `transposed = true`")]
+    NotTransposed,
+    #[error(
+        "`output_pad` is {output_pad} on spatial axis {axis}, but must be less than the stride, \
+         which is {stride}"
+    )]
+    OutputPad { axis: usize, output_pad: i128, stride: u32 },
+    #[error(
+        "a transposed layer's filter starts with its input channels, and has {filter} where the \
+         input has {input}"
+    )]
+    Channels { filter: u64, input: u64 },
+    #[error("the second size of a transposed layer's filter is its output channels in each group")]
+    Blank,
+    #[error("a transposed layer takes no `pad = same`: give the number")]
+    Same,
+    #[error("the padding leaves the transposed layer no output on spatial axis {axis}")]
+    NoOutput { axis: usize },
+}
+
 impl Flaw {
     fn cause(&self) -> &'static str {
         match self {
             Self::Invalid(invalid) | Self::Mismatch(Mismatch { invalid, .. }) => invalid.cause(),
-            Self::Fusion(invalid) => invalid.cause(),
             Self::Transposed(_) => "settings that make no transposed layer",
             Self::TooSmall { value: 0, .. } => Invalid::Zero { what: "" }.cause(),
             Self::TooSmall { .. } => "a negative number",

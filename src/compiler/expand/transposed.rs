@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use super::{
     evaluate::{Evaluator, Outcome},
-    rejection::{Flaw, Rejection},
+    rejection::{Flaw, Rejection, Untransposable},
 };
 use crate::{
     compiler::{
@@ -17,29 +17,6 @@ use crate::{
 };
 
 const OUTPUT_PAD: RangeInclusive<i128> = 0..=u32::MAX as i128;
-
-/// Why the settings make no transposed layer.
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Untransposable {
-    #[error("`output_pad` adds to the output of a transposed layer: add `transposed = true`")]
-    NotTransposed,
-    #[error(
-        "`output_pad` is {output_pad} on spatial axis {axis}, but must be less than the stride, \
-         which is {stride}"
-    )]
-    OutputPad { axis: usize, output_pad: i128, stride: u32 },
-    #[error(
-        "a transposed layer's filter starts with its input channels, and has {filter} where the \
-         input has {input}"
-    )]
-    Channels { filter: u64, input: u64 },
-    #[error("the second size of a transposed layer's filter is its output channels in each group")]
-    Blank,
-    #[error("a transposed layer takes no `pad = same`: give the number")]
-    Same,
-    #[error("the padding leaves the transposed layer no output on spatial axis {axis}")]
-    NoOutput { axis: usize },
-}
 
 impl Evaluator<'_> {
     pub fn is_transposed(&self) -> bool {

@@ -194,6 +194,16 @@ impl<'a> Resolver<'a> {
         if !is_equality(how) {
             return self.reject(right, right.span.error("`algo` compares with `==` or `!=`"));
         }
+        if matches!(right.form, Form::Word(word) if self.definitions(word).is_empty())
+            && right.is_word("compiled")
+        {
+            let is_it = Condition::Compiled;
+            return Some(if how == Comparison::Equal {
+                is_it
+            } else {
+                Condition::Not(is_it.into())
+            });
+        }
         let selectors = self.selectors(right)?;
         let is_choice = |selector: &&Selector| {
             matches!(selector, Selector::Heuristic | Selector::Fastest | Selector::Tuned)

@@ -3,7 +3,7 @@
 use super::{resolver::Resolver, run_settings::is_engine};
 use crate::{
     compiler::{
-        fault::{CaseCondition, Fault},
+        fault::{CaseCondition, FaultBlock},
         sweep::Predicate,
         syntax::{Block, Expr, Field, Form},
     },
@@ -21,7 +21,7 @@ const OPERATIONS: [(Field, Direction); 3] = [
 
 impl<'a> Resolver<'a> {
     /// The fault, without its examples.
-    pub(super) fn fault(&mut self, block: &'a Block<'a>) -> Option<Fault> {
+    pub(super) fn fault(&mut self, block: &'a Block<'a>) -> Option<FaultBlock> {
         let field = |field| block.fields.get(&field).map(|(_, value)| value);
         let summary = self.required(block, Field::Summary, "`summary = \"What goes wrong.\"`");
         let summary = summary.and_then(|summary| self.reason(summary));
@@ -35,7 +35,7 @@ impl<'a> Resolver<'a> {
             .map_or(Some(vec![Reach::Direct]), |words| self.words(words, |_| true));
         let condition =
             field(Field::Condition).map_or(Some(Default::default()), |it| self.case_condition(it));
-        Some(Fault {
+        Some(FaultBlock {
             name: block.name.clone(),
             summary: summary?,
             engines: engines?,
@@ -51,10 +51,11 @@ impl<'a> Resolver<'a> {
 
     /// An example is expected to fail where its fault was seen. Without an `algo` it runs the
     /// fault's engines, if they are all of one direction.
-    pub(super) fn as_example(&mut self, fault: &Fault) {
+    pub(super) fn as_example(&mut self, fault: &FaultBlock) {
         let run = &mut self.sweep.run;
+        let seen = Condition::And(fault.seen.iter().cloned().map(Condition::Or).collect());
         let expected = Expected::Fail(fault.summary.clone());
-        run.expect.push((None, (expected, Predicate::Deferred(fault.seen.clone()))));
+        run.expect.push((None, (expected, Predicate::Deferred(seen))));
         if fault.engines.iter().all(|(direction, _)| *direction == fault.engines[0].0) {
             run.algo.push((None, fault.engines.iter().map(|(_, algo)| algo.selector()).collect()));
         }
@@ -109,7 +110,7 @@ impl<'a> Resolver<'a> {
         Some(engines)
     }
 
-    fn seen(&mut self, block: &'a Block<'a>) -> Option<Condition> {
+    fn seen(&mut self, block: &'a Block<'a>) -> Option<Vec<Vec<Condition>>> {
         let versions = block.fields.get(&Field::Cudnn).map(|(_, value)| ("cudnn", value));
         if versions.is_none() {
             self.lacks(
@@ -120,17 +121,14 @@ impl<'a> Resolver<'a> {
         }
         let gpus = block.fields.get(&Field::Sm).map(|(_, value)| ("sm", value));
         let any = |(fact, value)| {
-            let members = self.each_member(value, |this, member| {
+            self.each_member(value, |this, member| {
                 match fact == "cudnn" && member.is_word("none") {
-                    true => {
-                        Some(Condition::Not(Condition::Cudnn(Comparison::AtLeast, vec![0]).into()))
-                    }
+                    true => Some(Condition::NoCudnn),
                     false => this.deferred(fact, Comparison::Equal, member),
                 }
-            });
-            members.map(Condition::Or)
+            })
         };
-        [versions?].into_iter().chain(gpus).map(any).collect::<Option<_>>().map(Condition::And)
+        [versions?].into_iter().chain(gpus).map(any).collect()
     }
 
     fn words<T: Keyword>(&mut self, expr: &'a Expr<'a>, allowed: fn(T) -> bool) -> Option<Vec<T>> {

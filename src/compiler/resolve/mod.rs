@@ -21,7 +21,7 @@ pub(super) use values::FUNCTIONS;
 
 use super::{
     errors::Mistake,
-    fault::{CaseCondition, Fault},
+    fault::{CaseCondition, FaultBlock},
     outline::Site,
     parsed::Parsed,
     sweep::Sweep,
@@ -48,7 +48,7 @@ pub(super) fn resolve<'a>(parsed: &'a Parsed<'a>, site: &Site<'a>) -> Result<Swe
 pub(super) fn resolve_fault<'a>(
     parsed: &'a Parsed<'a>,
     site: &Site<'a>,
-) -> Result<Option<Fault>, Vec<Mistake>> {
+) -> Result<Option<FaultBlock>, Vec<Mistake>> {
     let Some(depth) = site.blocks.iter().rposition(|block| block.kind == BlockKind::Fault) else {
         return Ok(None);
     };

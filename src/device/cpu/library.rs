@@ -90,6 +90,18 @@ impl Plan for CpuPlan {
         Vec::new()
     }
 
+    /// As in cuDNN, which one it is depends on the direction, the type and the kind of shape.
+    fn rehearse(&mut self, _: &Buffers) -> Vec<String> {
+        let (case, axes) = (&self.case, self.case.geometry.axes());
+        let shape = match case.geometry.groups {
+            2.. => "grouped",
+            _ if axes.iter().any(|axis| axis.stride > 1) => "strided",
+            _ if axes.iter().all(|axis| axis.filter == 1) => "pointwise",
+            _ => "windowed",
+        };
+        vec![format!("{}_{}_{}_{shape}", self.name, case.direction, case.input.data_type)]
+    }
+
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal> {
         let (case, role) = (&self.case, self.case.direction.result());
         let [a, b] = case.direction.operands().map(|role| buffers.tensor(role));

@@ -34,7 +34,7 @@ impl Steps {
             });
             values.transpose()
         };
-        let (fusion, scalar) = (case.fusion(), case.scalar_type());
+        let (fusion, scalar) = (case.fusion, case.scalar_type());
         let slope = Real(scalar.round(fusion.activation.slope.0));
         Ok(Self {
             result: Frame::new(&case.tensor(case.direction.result()), 0),

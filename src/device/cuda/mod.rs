@@ -8,11 +8,9 @@ mod nvrtc;
 
 use std::{path::Path, rc::Rc, sync::Arc};
 
-pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription, unstated_note};
-
 use self::{
-    cudnn::{Cudnn, Handle},
-    driver::{Allocation, Gpu, Stream},
+    cudnn::{Cudnn, CudnnLibrary, Spares},
+    driver::{Allocation, Gpu},
     kernels::{CompiledKernels, CudaKernels},
     nvrtc::Nvrtc,
 };
@@ -25,6 +23,8 @@ use crate::{
     conv::Bytes,
     outcome::{DeviceInfo, DeviceKind, Libraries},
 };
+
+pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription};
 
 /// The visible GPUs, with the cuDNN at this path or else the first that is found.
 /// This loads CUDA into the process.
@@ -69,7 +69,7 @@ fn describe(
 
 pub(super) struct Cuda {
     gpu: Arc<Gpu>,
-    cudnn: Cudnn,
+    spares: Arc<Spares>,
     program: Arc<CompiledKernels>,
     arena: Allocation,
 }
@@ -85,7 +85,8 @@ impl Cuda {
         let info = describe(ordinal, &gpu, &cudnn, &nvrtc)?;
         let program = Arc::new(CompiledKernels::load(&gpu, &nvrtc)?);
         let arena = gpu.allocate(arena)?;
-        Ok((info, Self { gpu, cudnn, program, arena }))
+        let spares = Arc::new(Spares::new(cudnn, gpu.clone()));
+        Ok((info, Self { gpu, spares, program, arena }))
     }
 }
 
@@ -100,10 +101,10 @@ impl Backend for Cuda {
     }
 
     fn lane(&self) -> Result<Lane, DeviceError> {
-        let stream = Arc::new(Stream::new(&self.gpu)?);
+        let handle = Rc::new(self.spares.handle()?);
         Ok(Lane {
-            kernels: Rc::new(CudaKernels::new(self.program.clone(), stream.clone())?),
-            library: Box::new(Arc::new(Handle::new(&self.cudnn, stream)?)),
+            kernels: Rc::new(CudaKernels::new(self.program.clone(), handle.stream.clone())?),
+            library: Box::new(CudnnLibrary { handle, spares: self.spares.clone() }),
         })
     }
 }

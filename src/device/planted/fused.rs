@@ -27,7 +27,7 @@ impl Faulty {
     }
 
     pub(super) fn with_residual_last(&mut self, buffers: &Buffers) -> Result<(), Refusal> {
-        let (z, factor) = (self.without_residual(buffers)?, self.case.fusion().residual.0);
+        let (z, factor) = (self.without_residual(buffers)?, self.case.fusion.residual.0);
         self.alter(buffers, self.case.direction.result(), |values, _| {
             values.iter_mut().zip(z).for_each(|(value, z)| *value += factor * z);
         })?;
@@ -57,7 +57,7 @@ impl Faulty {
                 let channel = shape.coordinates(index)[1];
                 values[index as usize] =
                     case.alpha.0 * load(&sums, data_type, slot) * at(&scale, channel, 1.0)
-                        + case.fusion().residual.0 * at(&z, index, 0.0)
+                        + case.fusion.residual.0 * at(&z, index, 0.0)
                         + at(&bias, channel, 0.0);
             }
         })?;

@@ -86,8 +86,8 @@ impl Plan for Faulty {
         self.plan.notes()
     }
 
-    fn rehearse(&mut self, buffers: &Buffers) {
-        self.plan.rehearse(buffers);
+    fn rehearse(&mut self, buffers: &Buffers) -> Vec<String> {
+        self.plan.rehearse(buffers)
     }
 
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal> {

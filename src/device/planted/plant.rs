@@ -1,12 +1,10 @@
 //! Faults that can be planted in the algorithm under test, to test the oracle and the runner.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use crate::compiler::CaseCondition;
 use crate::{
-    conv::{Algo, Case, Role, Selector, fusion::ResidualBuffer, keywords},
+    compiler::CaseCondition,
+    conv::{Algo, Case, Selector, fusion::ResidualBuffer, keywords},
     device::DeviceError,
     outcome::PLANT_VARIABLE,
 };
@@ -89,9 +87,6 @@ pub struct Plant {
     /// Only in cases with this `seed`.
     #[serde(default)]
     pub seed: Option<u64>,
-    /// Only in cases whose tensors are at least this large: `{"input": [17, 1, 9, 1]}`.
-    #[serde(default)]
-    pub from: BTreeMap<Role, Vec<u64>>,
     /// Only in cases that meet this condition, as `where` takes it: `"max(pad) >= 4"`.
     #[serde(default)]
     pub when: CaseCondition,
@@ -113,7 +108,6 @@ impl Plant {
             fault,
             algo: None,
             seed: None,
-            from: BTreeMap::new(),
             when: CaseCondition::default(),
             executions: None,
             worker: None,
@@ -130,10 +124,7 @@ impl Plant {
     }
 
     pub(super) fn strikes(&self, case: &Case, algo: &Algo) -> bool {
-        let large_enough = |(&role, least): (&Role, &Vec<u64>)| {
-            case.shape(role).iter().zip(least).all(|(size, least)| size >= least)
-        };
-        let fusion = case.fusion();
+        let fusion = case.fusion;
         let has_the_step = match self.fault {
             Fault::BiasFromWrongChannel | Fault::WriteAfterBias => fusion.bias,
             // Leaving out a residual that is the input would leave out the convolution too.
@@ -145,7 +136,6 @@ impl Plant {
         has_the_step
             && self.algo.as_ref().is_none_or(|selector| selector.names(algo))
             && self.seed.is_none_or(|seed| seed == case.seed)
-            && self.from.iter().all(large_enough)
             && self.when.holds(case)
     }
 }

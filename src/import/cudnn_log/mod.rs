@@ -233,7 +233,7 @@ impl CudnnLog {
 }
 
 fn with_fields<T>(body: &[u8], read: impl FnOnce(Node<'_>) -> T) -> T {
-    let (mut text, _) = encoding_rs::UTF_8.decode_without_bom_handling(body);
+    let mut text = str::from_utf8(body).map_or_else(|_| String::from_utf8_lossy(body), Into::into);
     if !text.is_ascii() || memchr::memchr(0x1b, body).is_some() {
         text = super::plain(&text).into();
     }

@@ -17,6 +17,7 @@ pub(super) struct Charts {
     pub coverage: Coverage,
     pub errors: Errors,
     pub timelines: Timelines,
+    pub growths: Vec<Growth>,
 }
 
 impl Charts {

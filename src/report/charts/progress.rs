@@ -12,6 +12,7 @@ const TOP: f64 = 12.0;
 const BOTTOM: f64 = 190.0;
 
 /// One count over time, in the picture's coordinates.
+#[derive(Debug)]
 pub(in crate::report) struct Growth {
     pub title: &'static str,
     /// One for each hunt.

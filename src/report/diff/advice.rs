@@ -6,13 +6,12 @@ use super::{
     Diff,
     faults::{Fault, Standing},
     folder::ERRATA_FILE,
-    picks::Picker,
 };
 use crate::{
-    known::Framework,
+    framework::Framework,
     outcome::Heuristic,
     plumbing::resolved,
-    report::{errata::ERRATA_VARIABLE, quoted},
+    report::{errata::ERRATA_VARIABLE, groups::Picker, quoted},
 };
 
 /// A sentence, and the setting that it asks for.
@@ -47,12 +46,15 @@ impl Diff<'_> {
         let mut add = |text: &str, setting: Option<&str>| {
             advice.push(Advice { text: text.to_owned(), setting: setting.map(str::to_owned) });
         };
-        let is_default = |framework| seen.pickers.contains(&Picker::Framework(framework));
+        let is_default = |framework| seen.picks.pickers.contains(&Picker::Framework(framework));
         // Another heuristic changes every layer's engine, so it must be right in the whole run.
         let is_sound = |heuristic| {
-            self.faults.sorted().iter().all(|(_, fault)| !fault.new.unproven.contains(&heuristic))
+            self.faults
+                .sorted()
+                .iter()
+                .all(|(_, fault)| !fault.new.picks.unproven.contains(&heuristic))
         };
-        if seen.has_errata {
+        if seen.picks.has_errata {
             add(
                 "PyTorch and XLA: block its engines with an errata file.",
                 Some(&self.errata_setting()),
@@ -65,7 +67,7 @@ impl Diff<'_> {
         } else if is_default(Framework::PyTorch) {
             let text = "PyTorch: do without cuDNN, which is slower.";
             add(text, Some("torch.backends.cudnn.enabled = False"));
-        } else if seen.autotuners.contains(&Framework::PyTorch) {
+        } else if seen.picks.autotuners.contains(&Framework::PyTorch) {
             let text = "PyTorch: leave autotuning off, as it is by default.";
             add(text, Some("torch.backends.cudnn.benchmark = False"));
         }
@@ -77,10 +79,10 @@ impl Diff<'_> {
             add("ONNX Runtime: it reads no errata, so these layers need another provider.", None);
         }
         let is_frameworks = |picker: &Picker| matches!(picker, Picker::Framework(_));
-        let has_cure = seen.has_errata
-            || !seen.autotuners.is_empty()
-            || seen.pickers.iter().any(is_frameworks);
-        if seen.cases.count > 0 && (!has_cure || !seen.pickers.iter().all(is_frameworks)) {
+        let has_cure = seen.picks.has_errata
+            || !seen.picks.autotuners.is_empty()
+            || seen.picks.pickers.iter().any(is_frameworks);
+        if seen.cases.count > 0 && (!has_cure || !seen.picks.pickers.iter().all(is_frameworks)) {
             add(
                 "A program that calls cuDNN itself: pass over the algorithms or engines that fail.",
                 None,

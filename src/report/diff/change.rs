@@ -42,8 +42,8 @@ impl Change {
 /// A case in both runs, with each side's failures as the other side sees them.
 pub(super) struct Pair<'c, 'a> {
     /// None where the old run's specs lack the case.
-    pub was: Option<&'c Snapshot<'a>>,
-    pub now: Snapshot<'a>,
+    pub was: Option<&'c Snapshot>,
+    pub now: Snapshot,
     pub case: &'c JudgedCase<'a>,
     pub failures: Vec<(Novelty, Failed<'c, 'a>)>,
     /// One for each failure of `was`.
@@ -51,7 +51,7 @@ pub(super) struct Pair<'c, 'a> {
 }
 
 impl<'c, 'a> Pair<'c, 'a> {
-    pub fn new(was: Option<&'c Snapshot<'a>>, case: &'c JudgedCase<'a>) -> Self {
+    pub fn new(was: Option<&'c Snapshot>, case: &'c JudgedCase<'a>) -> Self {
         let place = |failed| match was {
             Some(was) => {
                 (was.novelty(case, &failed), Failed { fault: was.fault_of(&failed), ..failed })

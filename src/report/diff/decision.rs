@@ -86,7 +86,7 @@ impl Diff<'_> {
     }
 
     pub(super) fn hits_a_default(&self) -> bool {
-        self.faults.sorted().iter().any(|(_, fault)| fault.new.picked.count > 0)
+        self.faults.sorted().iter().any(|(_, fault)| fault.new.picks.cases.count > 0)
     }
 
     /// Such as `2 regressions (1 newly failing, 1 missing); 30 cases ran in both`.
@@ -107,8 +107,8 @@ impl Diff<'_> {
     pub(super) fn decision(&self) -> Vec<Point> {
         let mut points = self.default_picks();
         let faults = self.faults.sorted();
-        let tuned = faults.iter().filter(|(_, fault)| !fault.new.autotuners.is_empty());
-        let tuned = listed(tuned.map(|(_, fault)| &fault.key), 8);
+        let tuned = faults.iter().filter(|(_, fault)| !fault.new.picks.autotuners.is_empty());
+        let tuned = listed(tuned.map(|(_, fault)| &fault.new.culprit), 8);
         if !tuned.is_empty() {
             let text = format!(
                 "It can pick an engine that fails: {tuned}. XLA autotunes by default, and PyTorch \
@@ -118,7 +118,7 @@ impl Diff<'_> {
         }
         for &standing in Standing::ALL {
             let own = faults.iter().filter(|(own, _)| *own == standing);
-            let (tone, text) = match listed(own.map(|(_, fault)| &fault.key), 8) {
+            let (tone, text) = match listed(own.map(|(_, fault)| &fault.new.culprit), 8) {
                 names if !names.is_empty() => (standing.tone(), names),
                 _ if matches!(standing, Standing::New | Standing::Gone) && self.compared > 0 => {
                     (Tone::Plain, "no fault".to_owned())
@@ -153,16 +153,17 @@ impl Diff<'_> {
         let [_, new] = self.names();
         let point = |tone, text| Point { tone, label: "Default picks", text };
         let faults = self.faults.sorted();
-        let hits = faults.iter().filter(|(_, fault)| fault.new.picked.count > 0);
+        let hits = faults.iter().filter(|(_, fault)| fault.new.picks.cases.count > 0);
         let hits = hits.map(|(standing, fault)| {
-            let (whose, standing) = (listed(&fault.new.pickers, 5), standing.word().to_lowercase());
-            let (name, cases) = (&fault.key, &fault.new.picked);
+            let (whose, standing) =
+                (listed(&fault.new.picks.pickers, 5), standing.word().to_lowercase());
+            let (name, cases) = (&fault.new.culprit, fault.new.picks.cases.with_tests());
             format!("With {new}, {name} ({standing}) hits the default pick of {whose}, in {cases}.")
         });
         let hits: Vec<_> = hits.take(Self::FAULTS).map(|text| point(Tone::Bad, text)).collect();
         if !hits.is_empty() {
             hits
-        } else if faults.iter().any(|(_, fault)| fault.new.lacks_reach) {
+        } else if faults.iter().any(|(_, fault)| fault.new.picks.lacks_reach) {
             vec![point(
                 Tone::Warn,
                 "The new run did not record who picks the engines that fail.".into(),

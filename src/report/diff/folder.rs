@@ -11,13 +11,14 @@ use askama::Template;
 use super::{
     Diff,
     change::Change,
+    comparison::{DiffOptions, refuse_misuse},
     pages::{Html, Markdown},
     slowdown::Slowdown,
 };
 use crate::{
     journal::JournalWriter,
     report::{
-        ReportError, Summary, is_merged,
+        ReportError, Runs, is_merged,
         judged::JudgedCase,
         junit::{JunitFiles, Mark, Test, is_junit_file},
         staging::Staging,
@@ -29,13 +30,30 @@ pub(super) const PAGE_FILE: &str = "report.html";
 pub(super) const SUMMARY_FILE: &str = "summary.md";
 pub(super) const ERRATA_FILE: &str = "errata.json";
 
-pub(super) struct Folder {
+impl<'a> Diff<'a> {
+    /// Compares two runs, and writes the folder if the options name one.
+    pub fn new(
+        old: &'a Runs,
+        new: &'a Runs,
+        options: DiffOptions<'a>,
+    ) -> Result<Self, ReportError> {
+        refuse_misuse([old, new], &options)?;
+        let mut folder = options.out.map(|out| Folder::start(out, new)).transpose()?;
+        let diff = Self::of([old, new], options, &mut |case, change, too_slow| {
+            folder.as_mut().map_or(Ok(()), |folder| folder.add(case, change, too_slow))
+        })?;
+        folder.map_or(Ok(()), |folder| folder.finish(&diff))?;
+        Ok(diff)
+    }
+}
+
+struct Folder {
     staging: Staging,
     junit: JunitFiles,
 }
 
 impl Folder {
-    pub fn start(out: &Path, new: &Summary) -> Result<Self, ReportError> {
+    pub fn start(out: &Path, new: &Runs) -> Result<Self, ReportError> {
         if JournalWriter::holds_a_run(out) || is_merged(out) {
             return Err(ReportError::Refused(format!(
                 "{} holds a run, whose reports would be lost: choose another folder",

@@ -11,8 +11,9 @@ use super::{
 use crate::{
     conv::Keyword,
     report::{
+        examples::Examples,
         pages::filters,
-        summary::{Examples, Suite},
+        summary::Suite,
         text::{counted, grouped, listed, one_line},
     },
 };
@@ -47,7 +48,7 @@ impl Diff<'_> {
 
     /// What the user must know of the errata file, if some fault is sent there.
     fn errata_notes(&self) -> Option<String> {
-        let is_wanted = self.faults.sorted().iter().any(|(_, fault)| fault.new.has_errata);
+        let is_wanted = self.faults.sorted().iter().any(|(_, fault)| fault.new.picks.has_errata);
         is_wanted.then(|| self.errata.notes(self.runs[1].runs).join(" "))
     }
 
@@ -56,13 +57,13 @@ impl Diff<'_> {
         [("old", &self.runs[0]), ("new", &self.runs[1])].map(|(side, run)| {
             let folders =
                 run.runs.folders().map(|path| one_line(&path.to_string_lossy()).into_owned());
-            (side, format!("{} (in {})", run.devices().join("; "), listed(folders, 2)))
+            (side, format!("{} (in {})", run.runs.device_lines().join("; "), listed(folders, 2)))
         })
     }
 
     /// What makes either run say nothing of a real cuDNN.
     pub(super) fn disclaimers(&self) -> Vec<String> {
-        let [old, new] = self.runs.each_ref().map(|run| run.disclaimers());
+        let [old, new] = self.runs.each_ref().map(|run| run.runs.disclaimers());
         let marked = |side: &str, own: &[String], other: &[String]| -> Vec<String> {
             let own = own.iter().filter(|text| !other.contains(text));
             own.map(|text| format!("{side} run: {text}")).collect()
@@ -81,7 +82,17 @@ impl Diff<'_> {
         let [old, new] = self.names();
         [(old, &fault.old), (new, &fault.new)].map(|(name, seen)| match seen.cases.count {
             0 => (name, absent.to_owned()),
-            _ => (name, format!("{}; {}", seen.extent(), seen.reach())),
+            _ => {
+                let (algos, cases) = (listed(seen.algos(), 6), seen.cases.with_tests());
+                (
+                    name,
+                    format!(
+                        "{} on {algos}, in {cases}; {}",
+                        seen.statuses(),
+                        seen.picks.in_words()
+                    ),
+                )
+            }
         })
     }
 

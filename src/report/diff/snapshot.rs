@@ -1,8 +1,9 @@
 //! What is kept of a case of the old run, and how its failures pair with those of the new one.
 
-use super::{faults::FaultKey, slowdown::Times};
+use super::slowdown::Times;
 use crate::{
     conv::{Algo, Selector},
+    fault::Culprit,
     known::{Finding, KnownFailure},
     oracle::{Passes, Status},
     outcome::{Cause, Check, Heuristic, Reach},
@@ -11,13 +12,13 @@ use crate::{
 
 /// A case over all its devices. The default is one that its run never reached.
 #[derive(Debug, Default)]
-pub(super) struct Snapshot<'a> {
+pub(super) struct Snapshot {
     /// The worst; none without a result.
     pub status: Option<Status>,
     pub is_complete: bool,
     /// A bit for each [`crate::conv::NamedAlgo`] that ran.
     pub named: u32,
-    pub failures: Box<[OldFailure<'a>]>,
+    pub failures: Box<[OldFailure]>,
     pub times: Box<[Times]>,
     /// What was skipped, did not fit or could not be judged, without its knobs.
     unseen: Box<[Algo]>,
@@ -25,8 +26,8 @@ pub(super) struct Snapshot<'a> {
 }
 
 #[derive(Debug)]
-pub(super) struct OldFailure<'a> {
-    pub fault: FaultKey<'a>,
+pub(super) struct OldFailure {
+    pub fault: Culprit,
     pub known: KnownFailure,
     first_choice_of: Box<[Heuristic]>,
 }
@@ -36,7 +37,7 @@ pub(super) struct Failed<'c, 'a> {
     pub result: &'c DeviceResult<'a>,
     pub finding: &'c Finding<'a>,
     pub check: &'c Check,
-    pub fault: FaultKey<'a>,
+    pub fault: Culprit,
 }
 
 /// What the old run says of a failure of the new one, the worst first.
@@ -68,7 +69,7 @@ impl<'c, 'a> Failed<'c, 'a> {
     pub fn all_of(case: &'c JudgedCase<'a>) -> impl Iterator<Item = Self> {
         case.findings().filter(|(_, finding)| finding.status.is_failure()).filter_map(
             |(result, finding)| {
-                let fault = FaultKey::of(&case.selected.case, finding);
+                let fault = Culprit::of(&case.selected.case, &finding.algo, finding.fault);
                 Some(Self { result, finding, check: result.check(finding)?, fault })
             },
         )
@@ -81,14 +82,13 @@ impl<'c, 'a> Failed<'c, 'a> {
 
     /// Whether `old` is of this engine, as far as numbers tell, and of no other fault.
     fn continues(&self, old: &OldFailure) -> bool {
-        let are_named = self.fault.is_named() && old.fault.is_named();
         old.known.covers(&self.check.algo, self.result.device.record.info.cudnn())
-            && (!are_named || self.fault == old.fault)
+            && self.fault.agrees_with(&old.fault)
     }
 }
 
-impl<'a> Snapshot<'a> {
-    pub fn of(case: &JudgedCase<'a>) -> Self {
+impl Snapshot {
+    pub fn of(case: &JudgedCase) -> Self {
         let bit = |check: &Check| match check.algo {
             Algo::Named(algo) if check.status.ran() => 1 << algo as u32,
             _ => 0,
@@ -126,10 +126,10 @@ impl<'a> Snapshot<'a> {
 
     /// The fault to list a failure under. One that the catalogue does not know of this cuDNN keeps
     /// its name, if the same engine fails the case in the same way.
-    pub fn fault_of(&self, failed: &Failed<'_, 'a>) -> FaultKey<'a> {
+    pub fn fault_of(&self, failed: &Failed) -> Culprit {
         let family = failed.check.algo.family();
         let mut same = self.like(failed).filter(|old| old.known.algo.family() == family);
-        let inherited = same.find(|old| old.fault.is_named()).map(|old| &old.fault);
+        let inherited = same.find(|old| old.fault.is_fault()).map(|old| &old.fault);
         inherited.unwrap_or(&failed.fault).clone()
     }
 
@@ -178,7 +178,7 @@ impl<'a> Snapshot<'a> {
         fates.max().unwrap_or(Fate::NotRun)
     }
 
-    fn like(&self, failed: &Failed) -> impl Iterator<Item = &OldFailure<'a>> {
+    fn like(&self, failed: &Failed) -> impl Iterator<Item = &OldFailure> {
         let failures = self.failures.iter();
         failures.filter(|old| old.known.status == failed.check.status && failed.continues(old))
     }

@@ -81,8 +81,8 @@ impl Diff<'_> {
         let faults = self.faults.sorted();
         for &(standing, fault) in faults.iter().take(shown) {
             let (style, tag) = (standing.tone().style(), standing.word().to_uppercase());
-            let summary = fault.summary().map(|text| format!(": {text}")).unwrap_or_default();
-            writeln!(f, "{style}{tag}{style:#} {BOLD}{}{BOLD:#}{summary}", fault.key)?;
+            let summary = fault.new.sentence().map(|text| format!(": {text}")).unwrap_or_default();
+            writeln!(f, "{style}{tag}{style:#} {BOLD}{}{BOLD:#}{summary}", fault.new.culprit)?;
             for (run, seen) in self.sightings(standing, fault) {
                 writeln!(f, "  {DIM}{run}:{DIM:#} {seen}")?;
             }

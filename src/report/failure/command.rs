@@ -9,10 +9,7 @@ use crate::{
     oracle::{Passes, Status},
     outcome::{DEFAULT_MEMORY_LIMIT, DeviceKind, PLANT_VARIABLE},
     plumbing::is_unsafe,
-    report::{
-        judged::{DeviceResult, JudgedCase},
-        runs::planted,
-    },
+    report::judged::{DeviceResult, JudgedCase},
 };
 
 pub(super) fn reproducing(case: &JudgedCase, result: &DeviceResult, finding: &Finding) -> String {
@@ -21,7 +18,7 @@ pub(super) fn reproducing(case: &JudgedCase, result: &DeviceResult, finding: &Fi
     for (name, value) in run.switches() {
         words.push(format!("{name}={}", quoted(value)));
     }
-    words.extend(planted(run).map(|plants| format!("{}={}", PLANT_VARIABLE, quoted(plants))));
+    words.extend(run.planted().map(|plants| format!("{}={}", PLANT_VARIABLE, quoted(plants))));
     words.push(format!("convspec run -e {}", quoted(&spec(case, finding))));
     match device.info.kind {
         DeviceKind::Cpu => words.push("--device cpu".to_owned()),

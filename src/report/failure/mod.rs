@@ -16,7 +16,7 @@ use crate::{
     conv::{Algo, Step},
     known::{Excuse, Finding},
     oracle::Status,
-    outcome::{Check, Choice, Mismatch},
+    outcome::{Check, Mismatch},
 };
 
 const LONGEST_HEADLINE: usize = 300;
@@ -133,9 +133,7 @@ fn describe(case: &JudgedCase, check: &Check, details: &mut Vec<String>) {
     }
     let workspace = check.workspace.filter(|bytes| bytes.0 > 0).map(|b| format!("workspace {b}"));
     let notes = check.notes.iter().map(|note| format!("marked as {note}"));
-    // The line on reach says whose first choice it is.
-    let choices = check.chosen_by.iter().filter(|&&choice| choice != Choice::Heuristic);
-    let choices = choices.map(|choice| format!("the {choice} choice"));
+    let choices = check.chosen_by.iter().map(|choice| format!("the {choice} choice"));
     let traits: Vec<_> = workspace.into_iter().chain(notes).chain(choices).collect();
     if !traits.is_empty() {
         details.push(listed(traits, 16));

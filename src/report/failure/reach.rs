@@ -2,7 +2,7 @@
 
 use crate::{
     conv::{Case, Keyword},
-    known::{Framework, outside_contract, unsent},
+    framework::{Framework, outside_contract, unsent},
     outcome::{Check, Heuristic, Reach},
     report::text::listed,
 };

@@ -6,9 +6,9 @@
 use std::{
     borrow::Cow,
     io::{self, Write},
-    ops::AddAssign,
 };
 
+use derive_more::AddAssign;
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestSuite};
 use quick_xml::{Reader, events::Event};
 
@@ -47,23 +47,13 @@ pub(in crate::report) struct Origin {
     pub description: String,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, AddAssign)]
 pub(super) struct Totals {
     pub tests: usize,
     failures: usize,
     errors: usize,
     skipped: usize,
     milliseconds: u64,
-}
-
-impl AddAssign for Totals {
-    fn add_assign(&mut self, other: Self) {
-        self.tests += other.tests;
-        self.failures += other.failures;
-        self.errors += other.errors;
-        self.skipped += other.skipped;
-        self.milliseconds += other.milliseconds;
-    }
 }
 
 impl Totals {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Series, TimedCase, microseconds, timed::TimedEngine};
 use crate::{
-    conv::{Algo, Bytes, Case, CaseDraft, Geometry, Keyword, fusion::Fusion, keywords},
+    conv::{Algo, Bytes, Case, CaseDraft, Geometry, Keyword, keywords},
     report::text::figure,
 };
 
@@ -98,11 +98,11 @@ impl Sweep {
     fn neighbours(&self) -> IndexSet<[usize; 2]> {
         let mut pairs = IndexSet::new();
         for blank in STEPS {
-            let mut lines = IndexMap::<(CaseDraft, &Fusion, &str), Vec<usize>>::new();
+            let mut lines = IndexMap::<(CaseDraft, &str), Vec<usize>>::new();
             for (position, (case, model)) in self.points.keys().enumerate() {
                 let mut draft = case.draft();
                 blank(&mut draft.geometry);
-                lines.entry((draft, case.fusion(), model)).or_default().push(position);
+                lines.entry((draft, model)).or_default().push(position);
             }
             for line in lines.values_mut() {
                 line.sort_by_cached_key(|&position| {

@@ -6,7 +6,7 @@ use super::microseconds;
 use crate::{
     conv::{Algo, Bytes, keywords},
     oracle::Status,
-    outcome::{Check, Choice, Timing},
+    outcome::{Check, Heuristic, Timing},
     report::{
         judged::{DeviceResult, JudgedCase},
         text::{figure, listed, one_line},
@@ -85,7 +85,10 @@ impl TimedCase {
             status: check.status,
             regret: timing(check).map(|timing| timing.median_us / winner.timing.median_us),
         };
-        let chosen = checks.iter().filter(|check| check.chosen_by.contains(&Choice::Heuristic));
+        let is_followed = |list: &Heuristic| *list != Heuristic::ModeB;
+        let chosen = checks
+            .iter()
+            .filter(|check| check.status.ran() && check.first_choice_of.iter().any(is_followed));
         Some(Self {
             class: one_line(&case.selected.class).into_owned(),
             name: one_line(&case.name).into_owned(),

@@ -7,7 +7,7 @@ use crate::{
     conv::keywords,
     journal::Ending,
     oracle::Status,
-    outcome::{DeviceKind, PLANT_VARIABLE, Work},
+    outcome::{PLANT_VARIABLE, Work},
     report::{
         failure::gist,
         text::{capped, counted, listed, one_line},
@@ -103,7 +103,7 @@ impl Summary<'_> {
             ));
         }
         // With more shards than jobs, some rightly have nothing to do.
-        let idle_shard = self.one_shard && self.counts.cases == 0 && self.runs.hunts.is_none();
+        let idle_shard = self.one_shard && self.counts.cases == 0 && self.lists_cases();
         if self.counts.checks_that_ran() == 0
             && !idle_shard
             && self.runs.first().work != Work::Floor
@@ -124,20 +124,6 @@ impl Summary<'_> {
         shortfalls
     }
 
-    /// What makes the results say nothing of a real cuDNN, in sentences.
-    pub(in crate::report) fn disclaimers(&self) -> Vec<String> {
-        let mut disclaimers = Vec::new();
-        if self.runs.devices.iter().any(|device| device.record.info.kind == DeviceKind::Cpu) {
-            disclaimers.push("This ran on the CPU device, which is not cuDNN.".to_owned());
-        }
-        if let Some(plants) = self.runs.planted() {
-            let plants = gist(&plants.split_whitespace().collect::<String>());
-            disclaimers
-                .push(format!("Faults were planted on purpose: {}={plants}", PLANT_VARIABLE));
-        }
-        disclaimers
-    }
-
     /// All that qualifies the conclusion, the weightiest first.
     pub(in crate::report) fn warnings(&self) -> Vec<String> {
         let retired = self.runs.devices.iter().filter_map(|device| {
@@ -155,7 +141,7 @@ impl Summary<'_> {
             ))
         });
         let troubles = retired.chain(incidents.take(INCIDENTS));
-        self.shortfalls().into_iter().chain(troubles).chain(self.disclaimers()).collect()
+        self.shortfalls().into_iter().chain(troubles).chain(self.runs.disclaimers()).collect()
     }
 
     /// Lesser limits of what was shown, in sentences.
@@ -193,20 +179,17 @@ impl Summary<'_> {
         });
         let compiled = "The engines that compile at run time were left out, by --skip-compiled.";
         let compiled = self.runs.first().skips_compiled.then(|| compiled.to_owned());
-        compiled.into_iter().chain(remarks).chain(dormant).chain(self.remarks_on_hunts()).collect()
-    }
-
-    fn remarks_on_hunts(&self) -> Vec<String> {
-        let Some(hunts) = &self.runs.hunts else { return Vec::new() };
         let is_early =
             |ending: &_| matches!(ending, None | Some(Ending::Signal(_) | Ending::FailFast));
-        let early = self.endings().find(is_early).map(why_it_stopped);
-        let mut remarks = Vec::from_iter(early.map(|why| format!("Its time was not up: {why}.")));
-        if hunts.kernels.is_empty() {
-            let unnamed = "The driver named no kernels, so the hunt steered by engines and knobs.";
-            remarks.push(unnamed.to_owned());
-        }
-        remarks
+        let early = self.endings().find(is_early).filter(|_| !self.lists_cases());
+        let early = early.map(|ending| format!("Its time was not up: {}.", why_it_stopped(ending)));
+        compiled
+            .into_iter()
+            .chain(remarks)
+            .chain(dormant)
+            .chain(early)
+            .chain(self.notes.clone())
+            .collect()
     }
 }
 

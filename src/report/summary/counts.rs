@@ -2,9 +2,10 @@
 
 use crate::{
     conv::Keyword,
+    journal::HuntRecord,
     known::Verdict,
     oracle::Status,
-    report::{hunt::Totals, judged::JudgedCase, text::grouped},
+    report::{judged::JudgedCase, text::grouped},
 };
 
 #[derive(Debug, Default)]
@@ -27,7 +28,7 @@ pub(in crate::report) struct Counts {
 
 impl Counts {
     /// A hunt does not count its failing cases by fault, so they are known only if all faults are.
-    pub fn of_hunts(totals: &Totals, all_known: bool) -> Self {
+    pub fn of_totals(totals: &HuntRecord, all_known: bool) -> Self {
         let mut counts = Self::default();
         for (&status, &cases) in &totals.cases {
             let verdict = match status {

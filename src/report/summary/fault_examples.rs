@@ -1,8 +1,7 @@
 //! Which examples still fail, where the spec is a file of faults.
 
 use crate::{
-    compiler::Fault,
-    known::Faults,
+    fault::{Fault, Faults},
     oracle::Status,
     report::{
         failure::gist,

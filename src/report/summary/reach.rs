@@ -1,22 +1,24 @@
 //! Whom a run's failures concern, and whom its passes speak for.
 
-use super::Summary;
 use crate::{
     conv::{Algo, Keyword},
-    known::outside_contract,
+    framework::outside_contract,
     outcome::Reach,
     report::{
+        groups::FailureGroups,
         judged::JudgedCase,
-        text::{counted, grouped, listed},
+        text::{counted, grouped},
     },
 };
 
 #[derive(Debug, Default)]
 pub(in crate::report) struct Reaches {
-    failures: Tally,
-    known: Tally,
+    pub(super) failures: Tally,
+    pub(super) known: Tally,
+    /// Whether those are of faults.
+    pub(super) counts_faults: bool,
     /// The checks that ran, for each [`Reach`].
-    ran: [u64; Reach::ALL.len()],
+    pub(super) ran: [u64; Reach::ALL.len()],
     /// Cases in which engines ran, but no first choice.
     pub without_default: u64,
     /// Cases that cuDNN's manual does not allow, and why it does not allow the first.
@@ -24,7 +26,7 @@ pub(in crate::report) struct Reaches {
 }
 
 #[derive(Debug, Default)]
-struct Tally {
+pub(super) struct Tally {
     all: u64,
     default: u64,
     /// Of engines in a journal that did not record reach.
@@ -38,7 +40,7 @@ impl Tally {
         self.unrecorded += u64::from(reach.is_none() && is_an_engines);
     }
 
-    fn in_words(&self, noun: &str) -> Option<String> {
+    pub fn in_words(&self, noun: &str) -> Option<String> {
         let reach = match (self.default, self.unrecorded) {
             (0, 0) => "none on a default pick".to_owned(),
             (0, unrecorded) => format!("{} of unknown reach", grouped(unrecorded)),
@@ -49,6 +51,15 @@ impl Tally {
 }
 
 impl Reaches {
+    /// Counts each group once, in place of its failures.
+    pub fn count_faults(&mut self, groups: &FailureGroups) {
+        self.counts_faults = true;
+        for group in groups.all() {
+            let tally = if group.is_known() { &mut self.known } else { &mut self.failures };
+            tally.add(group.place().reach, false);
+        }
+    }
+
     pub fn add(&mut self, case: &JudgedCase) {
         for (_, finding) in case.findings() {
             let tally = if finding.excuse.is_some() { &mut self.known } else { &mut self.failures };
@@ -63,54 +74,5 @@ impl Reaches {
         if let Some(why) = outside_contract(&case.selected.case) {
             self.outside_contract.get_or_insert((0, why)).0 += 1;
         }
-    }
-}
-
-impl Summary<'_> {
-    /// What every report opens with, such as `14 failures, none on a default pick`.
-    pub(in crate::report) fn opening(&self) -> String {
-        let mut faults = [Tally::default(), Tally::default()];
-        for group in self.groups.all() {
-            faults[usize::from(group.is_known())].add(group.place().reach, false);
-        }
-        let (noun, [new, known]) = match self.runs.hunts {
-            Some(_) => ("fault", faults.each_ref()),
-            None => ("failure", [&self.reaches.failures, &self.reaches.known]),
-        };
-        match (new.in_words(noun), known.in_words(&format!("known {noun}"))) {
-            (Some(new), Some(known)) => format!("{new}; {known}"),
-            (Some(new), None) => new,
-            (None, Some(known)) => format!("No new {noun}; {known}"),
-            (None, None) => match (self.counts.checks_that_ran(), self.reaches.ran) {
-                (0, _) => "Nothing was checked".to_owned(),
-                (checks, [0, 0, 0]) => format!("No {noun} in {}", counted(checks, "check")),
-                (checks, [default, ..]) => {
-                    let default = if default == 0 { "none".to_owned() } else { grouped(default) };
-                    format!(
-                        "No {noun} in {}, {default} on a default pick",
-                        counted(checks, "check")
-                    )
-                }
-            },
-        }
-    }
-
-    /// What was checked, as labels and values: the checks by reach, and each operation's engines.
-    pub(in crate::report) fn covered(&self) -> Vec<(&'static str, String)> {
-        if let Some(hunts) = &self.runs.hunts {
-            let kernels = hunts.kernels.len() as u64;
-            return Vec::from_iter((kernels > 0).then(|| ("kernels", grouped(kernels))));
-        }
-        let [default, autotune, direct] = self.reaches.ran;
-        let parts = [
-            (default, "on a default pick"),
-            (autotune, "within reach of autotuning"),
-            (direct, "on an engine that must be named"),
-            (self.counts.checks_that_ran() - default - autotune - direct, "with no recorded reach"),
-        ];
-        let parts = parts.into_iter().filter(|&(checks, _)| checks > 0);
-        let parts = parts.map(|(checks, reach)| format!("{} {reach}", counted(checks, "check")));
-        let reach = (self.reaches.ran != [0; 3]).then(|| ("reach", listed(parts, 4)));
-        reach.into_iter().chain(self.charts.coverage.engines().map(|it| ("engines", it))).collect()
     }
 }

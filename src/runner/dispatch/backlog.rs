@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use super::{
     assignment::Assignment,
-    cost,
     order::{Piece, STRETCH, arrange},
 };
 use crate::compiler::{CaseId, JobGraph};
@@ -57,7 +56,7 @@ impl<'a> Backlog<'a> {
     ) -> Self {
         let parts = (12 * workers + 4 * lanes) as f64;
         let cases = (0..graph.cases.len() as u32).map(CaseId).filter(|&case| wanted(case));
-        let total: f64 = cases.map(|case| cost(graph, case)).sum();
+        let total: f64 = cases.map(|case| graph.cost(case)).sum();
         let mut backlog = Self {
             graph,
             pieces: VecDeque::new(),
@@ -86,7 +85,7 @@ impl<'a> Backlog<'a> {
                 self.added.push_back(CaseId(case));
                 continue;
             }
-            let cost = cost(self.graph, CaseId(case));
+            let cost = self.graph.cost(CaseId(case));
             self.seconds += cost;
             let cost = cost as f32;
             match pieces[first..].last_mut() {
@@ -150,7 +149,7 @@ impl<'a> Backlog<'a> {
                 break;
             }
             while !piece.cases.is_empty() {
-                let cost = cost(self.graph, CaseId(piece.cases.start));
+                let cost = self.graph.cost(CaseId(piece.cases.start));
                 if !cases.is_empty() && (seconds + cost > budget || cases.len() == MOST_CASES) {
                     return cases;
                 }

@@ -6,7 +6,7 @@ use super::{
     Action, Dispatcher, End,
     assignment::Assignment,
     cases::KNOWN_GOOD_ID,
-    recovery::{Loss, OWN_ERROR},
+    event::{Loss, OWN_ERROR},
     triage::{CrashTriage, Doubt, Suspect, likeliest_first, only_failed, took_a_worker_down},
 };
 use crate::{

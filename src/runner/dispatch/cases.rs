@@ -49,10 +49,4 @@ impl<'a> Cases<'a> {
         let listed = self.graph.cases.get(case.0 as usize);
         listed.or_else(|| self.added.get(&case)).unwrap_or_else(|| &KNOWN_GOOD)
     }
-
-    /// A case's estimated seconds.
-    pub fn cost(&self, case: CaseId) -> f64 {
-        let node = self.node(case);
-        node.case.estimated_seconds(&node.settings)
-    }
 }

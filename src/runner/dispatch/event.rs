@@ -9,7 +9,6 @@ use crate::{
     compiler::CaseId,
     device::DeviceError,
     outcome::{Check, DeviceInfo, MemoryUse, Outcome},
-    runner::output::with_output,
 };
 
 /// The least time between two [`Message::Pulse`]s.
@@ -80,4 +79,33 @@ pub enum Action {
     Finish(usize, CaseId, Outcome),
     /// Tell the user.
     Notice(String),
+}
+
+/// Why a worker is lost. The text is the cause, for the user.
+#[derive(Debug)]
+pub(super) enum Loss {
+    /// It died by itself.
+    Crash(String),
+    /// It said that something in flight broke the device's context.
+    Poisoned(String),
+    /// A time limit ran out.
+    Stall(String),
+    /// convspec's own code failed.
+    Bug(String),
+    /// The machine failed it.
+    Machine(String),
+    /// Somebody else killed or stopped it.
+    Outside(String),
+    /// The run was stopped.
+    Dismissed,
+}
+
+pub(super) const OWN_ERROR: &str =
+    "convspec itself failed, which says nothing of the library. Please report this";
+
+pub(in crate::runner) const HEADING: &str = "\nthe worker printed:\n";
+
+/// `cause`, and on further lines what the worker printed, if anything.
+pub(in crate::runner) fn with_output(cause: &str, output: &str) -> String {
+    if output.is_empty() { cause.to_owned() } else { format!("{cause}{HEADING}{output}") }
 }

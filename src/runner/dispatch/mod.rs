@@ -18,22 +18,24 @@ use std::{collections::VecDeque, time::Duration};
 
 use backlog::Backlog;
 use cases::{Cases, KNOWN_GOOD_ID};
-pub use event::{Action, End, Event, Message, PULSE};
+use event::{Loss, OWN_ERROR};
 use indexmap::IndexSet;
 use limits::Patience;
-use recovery::{Loss, OWN_ERROR};
 use triage::CrashTriage;
 use worker::Life;
-pub use worker::{Activity, LongCase, Worker};
 
 use super::RunOptions;
 use crate::{
-    checker::{Isolation, Progress, Task, TaskCase},
+    checker::{Hints, Isolation, Progress, Task, TaskCase},
     compiler::{CaseId, CaseNode, JobGraph},
     device::DeviceError,
     oracle::Passes,
     outcome::{DeviceInfo, Phase, Work},
 };
+
+pub use event::{Action, End, Event, Message, PULSE};
+pub(super) use event::{HEADING, with_output};
+pub use worker::{Activity, LongCase, Worker};
 
 /// Decides what each worker does, for one graph.
 #[derive(Debug)]
@@ -295,7 +297,7 @@ impl<'a> Dispatcher<'a> {
                 }
             }
             Progress::Finished { case, outcome } if worker.assignment.holds(case) => {
-                worker.assignment.finish(case, self.cases.cost(case));
+                worker.assignment.finish(case, self.cases.node(case).cost());
                 worker.made_progress();
                 self.conclude(position, case, outcome);
             }
@@ -322,7 +324,7 @@ impl<'a> Dispatcher<'a> {
         let (cases, isolation) = match (&worker.life, &mut worker.triage) {
             (Life::Ready, Some(triage)) if worker.assignment.tasks == 0 => {
                 let suspect = &mut triage.suspects[0];
-                worker.assignment.give(&[suspect.case], self.cases.cost(suspect.case));
+                worker.assignment.give(&[suspect.case], self.cases.node(suspect.case).cost());
                 let picked = self.cases.picked.get(&suspect.case).cloned().unwrap_or_default();
                 (vec![suspect.case], Isolation::Alone { settled: suspect.tell(), picked })
             }
@@ -340,7 +342,8 @@ impl<'a> Dispatcher<'a> {
         };
         let task_case = |id| {
             let CaseNode { case, settings } = self.cases.node(id).clone();
-            TaskCase { id, case, settings, hints: Default::default() }
+            let hints = Hints { skips_compiled: self.options.skips_compiled, ..Hints::default() };
+            TaskCase { id, case, settings, hints }
         };
         let (cases, registry) =
             (cases.into_iter().map(task_case).collect(), self.options.registry.clone());
@@ -357,12 +360,6 @@ impl<'a> Dispatcher<'a> {
         ));
         true
     }
-}
-
-/// A case's estimated seconds.
-pub(super) fn cost(graph: &JobGraph, case: CaseId) -> f64 {
-    let node = &graph.cases[case.0 as usize];
-    node.case.estimated_seconds(&node.settings)
 }
 
 /// What must stay the same for a device's results to belong together.

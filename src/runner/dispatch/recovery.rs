@@ -3,7 +3,12 @@
 use std::time::Duration;
 
 use super::{
-    Action, Dispatcher, End, assignment::Assignment, limits, triage::CrashTriage, worker::Life,
+    Action, Dispatcher, End,
+    assignment::Assignment,
+    event::{Loss, OWN_ERROR},
+    limits,
+    triage::CrashTriage,
+    worker::Life,
 };
 
 /// Faults of the machine in a row, with no result between them, that retire a device.
@@ -12,30 +17,8 @@ const MOST_FAULTS: u32 = 3;
 /// The same for kills from outside, which say less about the device.
 const MOST_KILLS: u32 = 12;
 
-pub(super) const OWN_ERROR: &str =
-    "convspec itself failed, which says nothing of the library. Please report this";
-
 /// How many incidents a device's record keeps, and how many gaps.
 const KEPT_INCIDENTS: usize = 20;
-
-/// Why a worker is lost. The text is the cause, for the user.
-#[derive(Debug)]
-pub(super) enum Loss {
-    /// It died by itself.
-    Crash(String),
-    /// It said that something in flight broke the device's context.
-    Poisoned(String),
-    /// A time limit ran out.
-    Stall(String),
-    /// convspec's own code failed.
-    Bug(String),
-    /// The machine failed it.
-    Machine(String),
-    /// Somebody else killed or stopped it.
-    Outside(String),
-    /// The run was stopped.
-    Dismissed,
-}
 
 impl Dispatcher<'_> {
     pub(super) fn start(&mut self, position: usize) {

@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use super::{assignment::Flight, cases::KNOWN_GOOD_ID, recovery::Loss};
+use super::{assignment::Flight, cases::KNOWN_GOOD_ID, event::Loss};
 use crate::{
     checker::Stage,
     compiler::CaseId,

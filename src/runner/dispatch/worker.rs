@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{assignment::Assignment, recovery::Loss, storm::Storm, triage::CrashTriage};
+use super::{assignment::Assignment, event::Loss, storm::Storm, triage::CrashTriage};
 use crate::{
     checker::Stage,
     compiler::CaseId,

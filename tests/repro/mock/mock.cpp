@@ -192,6 +192,7 @@ static double pointwise(const Node& op, const Node& pack, const View& result, in
 }
 
 cudnnStatus_t cudnnBackendExecute(cudnnHandle_t, void* plan, void* variant_pack) {
+    if (is_capturing) return CUDNN_STATUS_SUCCESS;
     const Node &pack = *(Node*)variant_pack, &config = ((Node*)plan)->child(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
     const Node& engine = config.child(CUDNN_ATTR_ENGINECFG_ENGINE);
     std::printf("engine(%d", int(engine.number(CUDNN_ATTR_ENGINE_GLOBAL_INDEX)));

@@ -55,12 +55,6 @@ impl Algorithm {
     }
 }
 
-/// A note that applies to a graph engine, and that the engine leaves out.
-pub(crate) fn unstated_note(direction: Direction, engine: u32) -> Option<Note> {
-    // Only mode B proposes it. For a 5x5 filter its workspace is made of tiles of 13x13.
-    ((direction, engine) == (Direction::Wgrad, 17)).then_some(Note::Winograd)
-}
-
 #[cfg(test)]
 mod tests {
     use cudarc::cudnn::sys::{

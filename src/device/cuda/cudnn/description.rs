@@ -116,7 +116,7 @@ impl Description {
 impl LegacySteps {
     /// None for a plain case. The errors are the call's documented limits.
     pub fn new(case: &Case) -> Result<Option<Self>, String> {
-        let fusion = case.fusion();
+        let fusion = case.fusion;
         if !case.is_fused() {
             return Ok(None);
         } else if case.direction != Direction::Fwd {
@@ -148,7 +148,7 @@ impl TensorDescription {
     /// The result's, with the alignment of the buffer that z is in.
     pub(super) fn of_z(case: &Case) -> Result<Self, String> {
         let role = case.direction.result();
-        let in_input = case.fusion().buffer == ResidualBuffer::Input;
+        let in_input = case.fusion.buffer == ResidualBuffer::Input;
         let offset =
             case.storage(if in_input { case.direction.operands()[0] } else { role }).offset;
         Self::new(case.shape(role), &Storage { offset, ..case.storage(role).clone() })

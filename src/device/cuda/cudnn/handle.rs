@@ -3,13 +3,14 @@
 use std::{path::Path, ptr, sync::Arc};
 
 use cudarc::cudnn::sys::cudnnHandle_t;
+use parking_lot::Mutex;
 
 use super::api::{Address, Api};
 use crate::{
     device::{
         DeviceError,
         cuda::{
-            driver::{self, Stream},
+            driver::{self, Gpu, Stream},
             libraries::{self, LoadedCudnn},
         },
         library::Refusal,
@@ -26,18 +27,56 @@ pub(crate) struct Cudnn {
     lacking: Option<String>,
 }
 
-/// cuDNN, bound to one thread and its stream. Each of the thread's plans keeps it alive.
+/// cuDNN, bound to a stream. It is not `Sync`: no two threads may use a handle at one time.
 pub(crate) struct Handle {
     pub api: &'static Api,
     pub raw: cudnnHandle_t,
-    pub(super) stream: Arc<Stream>,
+    pub(in crate::device) stream: Arc<Stream>,
+    /// For the descriptors that refer to it.
+    pub(super) life: Arc<Life>,
 }
 
-// SAFETY: only the thread that made a handle executes with it. Others only build plans, which
-// NVIDIA's frontend too does with one handle on many threads.
+// SAFETY: a handle may pass to another thread, once that is bound to its GPU.
 unsafe impl Send for Handle {}
-// SAFETY: as above.
-unsafe impl Sync for Handle {}
+
+/// Keeps a handle alive, and gives no way to use it.
+pub(super) struct Life {
+    api: &'static Api,
+    raw: cudnnHandle_t,
+    _stream: Arc<Stream>,
+}
+
+// SAFETY: the handle is only destroyed, by its last owner.
+unsafe impl Send for Life {}
+// SAFETY: a shared one can do nothing.
+unsafe impl Sync for Life {}
+
+/// Handles for the threads that help to compile, each lent to one thread at a time.
+pub(crate) struct Spares {
+    cudnn: Cudnn,
+    gpu: Arc<Gpu>,
+    free: Mutex<Vec<Handle>>,
+}
+
+impl Spares {
+    pub(in crate::device) fn new(cudnn: Cudnn, gpu: Arc<Gpu>) -> Self {
+        Self { cudnn, gpu, free: Mutex::default() }
+    }
+
+    /// A handle for good.
+    pub(in crate::device) fn handle(&self) -> Result<Handle, DeviceError> {
+        Handle::new(&self.cudnn, Arc::new(Stream::new(&self.gpu)?))
+    }
+
+    pub fn lend<T>(&self, work: impl FnOnce(&Handle) -> Result<T, Refusal>) -> Result<T, Refusal> {
+        self.gpu.bind()?;
+        let free = self.free.lock().pop();
+        let handle = free.map_or_else(|| self.handle(), Ok)?;
+        let done = handle.planned(work(&handle));
+        self.free.lock().push(handle);
+        done
+    }
+}
 
 impl Cudnn {
     /// Loads the copy in a file, a library folder or an install prefix, or the first to be found.
@@ -69,7 +108,7 @@ impl Cudnn {
 }
 
 impl Handle {
-    pub(in crate::device) fn new(cudnn: &Cudnn, stream: Arc<Stream>) -> Result<Self, DeviceError> {
+    fn new(cudnn: &Cudnn, stream: Arc<Stream>) -> Result<Self, DeviceError> {
         let (api, LibraryFile { path, version }) = (cudnn.api, &cudnn.file);
         let started = |status| {
             Refusal::unless_fatal(api.check(status))?.map_err(|why| {
@@ -81,7 +120,8 @@ impl Handle {
         // SAFETY: it writes one handle, which belongs to the context that was just bound.
         let created = started(unsafe { (api.cudnnCreate)(&mut raw) });
         created.map_err(|error| stream.poll().err().unwrap_or(error))?;
-        let handle = Self { api, raw, stream };
+        let life = Arc::new(Life { api, raw, _stream: stream.clone() });
+        let handle = Self { api, raw, stream, life };
         // SAFETY: the handle keeps the stream alive.
         started(unsafe { (api.cudnnSetStream)(raw, handle.stream.raw()) })?;
         // The first handle makes cuDNN load the rest of its parts.
@@ -102,7 +142,7 @@ impl Handle {
     }
 }
 
-impl Drop for Handle {
+impl Drop for Life {
     fn drop(&mut self) {
         // SAFETY: the handle is destroyed once, after all plans and before its stream.
         unsafe { (self.api.cudnnDestroy)(self.raw) };

@@ -1,8 +1,12 @@
 //! cuDNN's two APIs and the probes, as one [`Library`].
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
-use super::{graph, handle::Handle, legacy, probes};
+use super::{
+    graph,
+    handle::{Handle, Spares},
+    legacy, probes,
+};
 use crate::{
     conv::{Algo, Bytes, Case, Probe},
     device::{
@@ -11,25 +15,31 @@ use crate::{
     },
 };
 
-impl Library for Arc<Handle> {
+/// One thread's cuDNN.
+pub(crate) struct CudnnLibrary {
+    pub handle: Rc<Handle>,
+    pub spares: Arc<Spares>,
+}
+
+impl Library for CudnnLibrary {
     fn has_graph_api(&self) -> bool {
         true
     }
 
     fn offer(&self, case: &Case, query: &Query) -> Result<Vec<Offer>, Refusal> {
-        self.planned(match query {
-            Query::Legacy => legacy::offer(self, case),
+        self.handle.planned(match query {
+            Query::Legacy => legacy::offer(&self.handle, case),
             Query::Graph { named, vary_knobs, mode_b } => {
-                graph::offer(self, case, named, *vary_knobs, *mode_b)
+                graph::offer((&self.handle, &self.spares), case, named, *vary_knobs, *mode_b)
             }
         })
     }
 
     fn find(&self, case: &Case, buffers: &Buffers) -> Result<Vec<(Algo, f64)>, Refusal> {
-        self.executed(legacy::search(self, case, buffers))
+        self.handle.executed(legacy::search(&self.handle, case, buffers))
     }
 
     fn probe(&self, case: &Case, probe: Probe, workspace: Bytes) -> Result<ProbePlan, Refusal> {
-        self.planned(probes::plan(self, case, probe, workspace))
+        self.handle.planned(probes::plan(&self.handle, case, probe, workspace))
     }
 }

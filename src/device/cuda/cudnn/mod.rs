@@ -12,7 +12,8 @@ mod on_host;
 mod pointwise;
 mod probes;
 
-pub(crate) use algorithms::unstated_note;
 pub(crate) use description::{Description, LegacySteps, TensorDescription};
-pub(super) use handle::{Cudnn, Handle};
+pub(super) use handle::Cudnn;
+pub(super) use handle::Spares;
+pub(super) use library::CudnnLibrary;
 pub(crate) use pointwise::Chain;

@@ -31,7 +31,7 @@ pub(crate) struct Pointwise {
 impl Chain {
     /// It is empty for a plain case.
     pub fn new(case: &Case) -> Result<Self, String> {
-        let (fusion, result) = (case.fusion(), case.direction.result());
+        let (fusion, result) = (case.fusion, case.direction.result());
         let binary = |mode, name, tensor, alphas| Pointwise {
             mode,
             parameters: Vec::new(),
@@ -64,7 +64,7 @@ impl Chain {
     /// The buffer that the graph gets as z, if it adds one. Without a residual, the frameworks add
     /// the result's own buffer with a factor of 0, and XLA does so also to apply an alpha.
     pub fn z_in(case: &Case) -> Option<TensorName> {
-        let fusion = case.fusion();
+        let fusion = case.fusion;
         let adds = fusion.activation.function <= Function::Relu || case.alpha.0 != 1.0;
         let stand_in = (fusion.bias && !fusion.scale && adds).then(|| case.direction.result());
         case.residual_tensor().or(stand_in.map(TensorName::from))

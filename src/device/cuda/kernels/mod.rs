@@ -196,8 +196,11 @@ impl Kernels for CudaKernels {
         end.seconds_since(&start)
     }
 
-    fn launched_by(&self, call: &mut dyn FnMut()) -> Result<Vec<String>, DeviceError> {
-        self.stream.kernels_of(call)
+    fn launched_by(
+        &self,
+        call: &mut dyn FnMut() -> Vec<String>,
+    ) -> Result<Vec<String>, DeviceError> {
+        self.stream.kernels_of(&mut || drop(call()))
     }
 
     fn stall(&self, seconds: f64) -> Result<(), DeviceError> {

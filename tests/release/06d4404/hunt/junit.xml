@@ -1,11 +1,11 @@
 <?xml version="1.0" encoding="utf-8"?>
 <testsuites name="convspec" tests="3" failures="2" errors="0" time="0.000">
 <!-- 2 faults, 1 on a default pick -->
-<testsuite name="hunt.faults" hostname="host" timestamp="2026-12-31T09:32:17Z" tests="2" failures="2" errors="0" time="0.000" skipped="0">
+<testsuite name="hunt.faults" hostname="host" timestamp="2026-12-31T09:48:14Z" tests="2" failures="2" errors="0" time="0.000" skipped="0">
 <testcase name="stray_write_stride_from_3" time="0" classname="hunt.faults"><failure type="out_of_bounds" message="new, default pick: fwd writes out of bounds when max(stride) &gt;= 3."><![CDATA[new, default pick: fwd writes out of bounds when max(stride) >= 3.
 engines: im2col
 when: max(stride) >= 3
-checks: of those that match it, 677 failed and 0 passed
+checks: of those that match it, 625 failed and 0 passed
 see: faults/stray_write_stride_from_3/report.md
 see: faults/stray_write_stride_from_3/repro.py
 
@@ -20,7 +20,7 @@ workspace 96.0 KiB
 <testcase name="wrong_pad_from_4" time="0" classname="hunt.faults"><failure type="wrong" message="new, autotuning only: dgrad is wrong when max(pad) &gt;= 4."><![CDATA[new, autotuning only: dgrad is wrong when max(pad) >= 4.
 engines: direct
 when: max(pad) >= 4
-checks: of those that match it, 463 failed and 0 passed
+checks: of those that match it, 444 failed and 0 passed
 see: faults/wrong_pad_from_4/report.md
 see: faults/wrong_pad_from_4/repro.py
 
@@ -34,8 +34,8 @@ reproduce: CONVSPEC_PLANT='[{"fault": "off_by_one", "algo": "direct", "when": "d
 ]]></failure></testcase><system-out><![CDATA[2 x CPU (not cuDNN)
 This ran on the CPU device, which is not cuDNN.
 Faults were planted on purpose: CONVSPEC_PLANT=[{"fault":"off_by_one","algo":"direct","when":"dir==dgradandmax(pad)>=4"},{"fault":"write_after_result","algo":"im2col","when":"dir==fwdandmax(stride)>=3"}]]]></system-out></testsuite>
-<testsuite name="space" hostname="host" timestamp="2026-12-31T09:32:17Z" tests="1" failures="0" errors="0" time="0.000" skipped="0">
-<testcase name="passing cases" time="0" classname="space"><system-out><![CDATA[3,442 cases]]></system-out></testcase><system-out><![CDATA[2 x CPU (not cuDNN)
+<testsuite name="space" hostname="host" timestamp="2026-12-31T09:48:14Z" tests="1" failures="0" errors="0" time="0.000" skipped="0">
+<testcase name="passing cases" time="0" classname="space"><system-out><![CDATA[3,462 cases]]></system-out></testcase><system-out><![CDATA[2 x CPU (not cuDNN)
 This ran on the CPU device, which is not cuDNN.
 Faults were planted on purpose: CONVSPEC_PLANT=[{"fault":"off_by_one","algo":"direct","when":"dir==dgradandmax(pad)>=4"},{"fault":"write_after_result","algo":"im2col","when":"dir==fwdandmax(stride)>=3"}]]]></system-out></testsuite>
 </testsuites>

@@ -88,8 +88,8 @@ impl Backend {
         Ok(self)
     }
 
-    pub fn with_handle(mut self, name: Name, handle: &Arc<Handle>) -> Result<Self, Refusal> {
-        self.parts.push(handle.clone());
+    pub fn with_handle(mut self, name: Name, handle: &Handle) -> Result<Self, Refusal> {
+        self.parts.push(handle.life.clone());
         self.with::<HandlePointer>(name, &[handle.raw])
     }
 

@@ -13,7 +13,7 @@ use super::{
     operation::operations,
 };
 use crate::{
-    conv::{Case, Direction, Knob, Math, TensorName},
+    conv::{Case, Knob, Math, TensorName},
     device::{
         cuda::cudnn::{
             api::{Api, Code},
@@ -41,8 +41,8 @@ const NUMERICAL_NOTES: [(Numerical, Note); 9] = [
 ];
 
 /// How cuDNN learns which GPU a graph is for.
-pub(crate) enum Target {
-    Handle(Arc<Handle>),
+pub(crate) enum Target<'a> {
+    Handle(&'a Handle),
     /// A descriptor of its properties, with which there need be no GPU.
     #[cfg_attr(not(test), expect(dead_code))]
     Properties(Arc<Backend>),
@@ -52,7 +52,6 @@ pub(crate) enum Target {
 pub(crate) struct Graph {
     descriptor: Arc<Backend>,
     math: Math,
-    pub direction: Direction,
     /// The buffer that it reads as z, if that is another tensor's.
     pub z_shares: Option<TensorName>,
     properties: Option<Arc<Backend>>,
@@ -75,23 +74,17 @@ pub(crate) struct Configuration {
 }
 
 impl Graph {
-    pub fn new(api: &'static Api, target: Target, case: &Case) -> Result<Self, Refusal> {
+    pub fn new(api: &'static Api, target: Target<'_>, case: &Case) -> Result<Self, Refusal> {
         let graph = Backend::new(api, Kind::CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR)?
             .with_parts(Name::CUDNN_ATTR_OPERATIONGRAPH_OPS, &operations(api, case)?)?;
         let (graph, properties) = match target {
             Target::Handle(handle) => {
-                (graph.with_handle(Name::CUDNN_ATTR_OPERATIONGRAPH_HANDLE, &handle)?, None)
+                (graph.with_handle(Name::CUDNN_ATTR_OPERATIONGRAPH_HANDLE, handle)?, None)
             }
             Target::Properties(properties) => (graph, Some(properties)),
         };
         let z_shares = Chain::z_in(case).filter(|&name| name != TensorName::Z);
-        Ok(Self {
-            descriptor: graph.finalize()?,
-            math: case.math,
-            direction: case.direction,
-            z_shares,
-            properties,
-        })
+        Ok(Self { descriptor: graph.finalize()?, math: case.math, z_shares, properties })
     }
 
     pub fn blank(&self, kind: Kind) -> Result<Backend, Refusal> {

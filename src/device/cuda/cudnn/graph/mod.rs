@@ -6,7 +6,7 @@ mod knobs;
 mod operation;
 mod plan;
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use crossbeam::channel;
 use cudarc::cudnn::sys::cudnnBackendHeurMode_t;
@@ -14,9 +14,12 @@ use indexmap::IndexMap;
 
 use self::{
     engines::{Configuration, Graph, Target},
-    plan::GraphPlan,
+    plan::{Built, GraphPlan},
 };
-use super::{api::unless_declined, handle::Handle};
+use super::{
+    api::unless_declined,
+    handle::{Handle, Spares},
+};
 use crate::{
     compiler::random::Random,
     conv::{Algo, Case, Knob},
@@ -50,28 +53,33 @@ const MODES: [(cudnnBackendHeurMode_t, Heuristic); 3] = [
 ];
 
 pub(super) fn offer(
-    handle: &Arc<Handle>,
+    (handle, spares): (&Rc<Handle>, &Arc<Spares>),
     case: &Case,
     named: &[Setting],
     vary_knobs: Option<Variation>,
     mode_b: bool,
 ) -> Result<Vec<Offer>, Refusal> {
-    let graph = Arc::new(Graph::new(handle.api, Target::Handle(handle.clone()), case)?);
-    let gpu = handle.stream.gpu();
+    let graph = Rc::new(Graph::new(handle.api, Target::Handle(handle), case)?);
     let offer = |((index, knobs), Candidate { proposed, ranks, notes }): (Setting, Candidate)| {
         let algo = Algo::Engine { index, knobs: knobs.clone() };
-        let (handle, graph) = (handle.clone(), graph.clone());
-        let build = move || {
-            let chosen = proposed.map_or_else(|| graph.configure(index, knobs), Ok);
-            handle.planned(chosen.and_then(|chosen| GraphPlan::new(&handle, &graph, &chosen)))
-        };
         let (done, compiled) = channel::bounded(1);
         let compile = notes.contains(&Note::RuntimeCompiled).then(|| {
-            let (build, gpu) = (build.clone(), gpu.clone());
-            let bound = move || gpu.bind().map_err(Refusal::Fatal).and_then(|()| build());
-            Box::new(move || drop(done.send(bound()))) as _
+            let (spares, case, knobs) = (spares.clone(), case.clone(), knobs.clone());
+            // A graph uses its handle, so the helper describes the case anew.
+            let build = move |spare: &Handle| {
+                let graph = Graph::new(spare.api, Target::Handle(spare), &case)?;
+                Built::new(spare, &graph, &graph.configure(index, knobs)?)
+            };
+            Box::new(move || drop(done.send(spares.lend(build)))) as _
         });
-        let plan = move || Ok(Box::new(compiled.try_recv().unwrap_or_else(|_| build())?) as _);
+        let (handle, graph) = (handle.clone(), graph.clone());
+        let plan = move || {
+            let built = compiled.try_recv().unwrap_or_else(|_| {
+                let chosen = proposed.map_or_else(|| graph.configure(index, knobs), Ok);
+                handle.planned(chosen.and_then(|chosen| Built::new(&handle, &graph, &chosen)))
+            });
+            Ok(Box::new(GraphPlan::new(built?, handle)) as _)
+        };
         Offer { algo, ranks, notes, compile, plan: Box::new(plan) }
     };
     Ok(candidates(&graph, named, vary_knobs, mode_b)?.into_iter().map(offer).collect())

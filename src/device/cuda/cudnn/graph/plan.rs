@@ -1,6 +1,6 @@
 //! An engine configuration's execution plan.
 
-use std::sync::Arc;
+use std::{rc::Rc, sync::Arc};
 
 use super::{
     backend::{Backend, Kind, Name},
@@ -10,7 +10,6 @@ use crate::{
     conv::{Bytes, TensorName},
     device::{
         cuda::cudnn::{
-            algorithms::unstated_note,
             api::Address,
             handle::{Handle, workspace_address},
         },
@@ -20,29 +19,30 @@ use crate::{
     oracle::Note,
 };
 
-pub(super) struct GraphPlan {
-    /// The variant pack of the latest execution, with the buffers that it points to.
-    pack: Option<(Buffers, Arc<Backend>)>,
+/// A plan that any thread may have built.
+pub(super) struct Built {
     descriptor: Arc<Backend>,
     z_shares: Option<TensorName>,
     workspace: Bytes,
     notes: Vec<Note>,
-    handle: Arc<Handle>,
 }
 
-impl GraphPlan {
-    pub fn new(
-        handle: &Arc<Handle>,
-        graph: &Graph,
-        chosen: &Configuration,
-    ) -> Result<Self, Refusal> {
+/// A plan with the handle of the thread that executes it.
+pub(super) struct GraphPlan {
+    /// The variant pack of the latest execution, with the buffers that it points to.
+    pack: Option<(Buffers, Arc<Backend>)>,
+    built: Built,
+    handle: Rc<Handle>,
+}
+
+impl Built {
+    /// `graph` must be of the same handle.
+    pub fn new(handle: &Handle, graph: &Graph, chosen: &Configuration) -> Result<Self, Refusal> {
         if graph.forbids(&chosen.engine)? {
             let reason = "the engine uses tensor cores or narrows its inputs, and `math` is `fma`";
             return Err(Refusal::Declined(reason.into()));
         }
-        let mut notes = chosen.engine.notes()?;
-        let unstated = unstated_note(graph.direction, chosen.engine.index);
-        notes.extend(unstated.filter(|note| !notes.contains(note)));
+        let notes = chosen.engine.notes()?;
         let descriptor = (graph.blank(Kind::CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?)
             .with_part(Name::CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, &chosen.descriptor)?
             .with_handle(Name::CUDNN_ATTR_EXECUTION_PLAN_HANDLE, handle)?
@@ -51,21 +51,20 @@ impl GraphPlan {
         let workspace = u64::try_from(size).map(Bytes).map_err(|_| {
             Refusal::Wrong(format!("the workspace size has overflowed: {size} bytes"))
         })?;
-        Ok(Self {
-            pack: None,
-            descriptor,
-            z_shares: graph.z_shares,
-            workspace,
-            notes,
-            handle: handle.clone(),
-        })
+        Ok(Self { descriptor, z_shares: graph.z_shares, workspace, notes })
+    }
+}
+
+impl GraphPlan {
+    pub fn new(built: Built, handle: Rc<Handle>) -> Self {
+        Self { pack: None, built, handle }
     }
 
     fn pack(&mut self, buffers: &Buffers) -> Result<Arc<Backend>, Refusal> {
         if let Some((_, pack)) = self.pack.as_ref().filter(|(packed, _)| packed == buffers) {
             return Ok(pack.clone());
         }
-        let z = self.z_shares.map(|name| (TensorName::Z, buffers.tensor(name)));
+        let z = self.built.z_shares.map(|name| (TensorName::Z, buffers.tensor(name)));
         let (ids, tensors): (Vec<_>, Vec<_>) = buffers
             .tensors
             .iter()
@@ -85,18 +84,18 @@ impl GraphPlan {
 
 impl Plan for GraphPlan {
     fn workspace(&self) -> Bytes {
-        self.workspace
+        self.built.workspace
     }
 
     fn notes(&self) -> Vec<Note> {
-        self.notes.clone()
+        self.built.notes.clone()
     }
 
     fn execute(&mut self, buffers: &Buffers) -> Result<(), Refusal> {
         let pack = self.pack(buffers)?;
         let (handle, execute) = (&self.handle, self.handle.api.cudnnBackendExecute);
         // SAFETY: the plan and the pack are finalised, and the addresses are only used on the GPU.
-        let status = unsafe { execute(handle.raw, self.descriptor.raw, pack.raw) };
+        let status = unsafe { execute(handle.raw, self.built.descriptor.raw, pack.raw) };
         handle.executed(handle.api.check(status))
     }
 }

@@ -1,6 +1,6 @@
 //! The legacy API's calls on one case.
 
-use std::{ffi::c_int, rc::Rc, sync::Arc};
+use std::{ffi::c_int, rc::Rc};
 
 use super::{descriptors::Descriptors, fused::FusedDescriptors};
 use crate::{
@@ -27,11 +27,11 @@ pub(crate) struct LegacyCall {
     pub direction: Direction,
     alpha: Scalar,
     beta: Scalar,
-    pub handle: Arc<Handle>,
+    pub handle: Rc<Handle>,
 }
 
 impl LegacyCall {
-    pub fn new(handle: &Arc<Handle>, case: &Case) -> Result<Rc<Self>, Refusal> {
+    pub fn new(handle: &Rc<Handle>, case: &Case) -> Result<Rc<Self>, Refusal> {
         Ok(Rc::new(Self {
             fused: FusedDescriptors::new(handle.api, case)?,
             descriptors: Descriptors::new(handle.api, case)?,

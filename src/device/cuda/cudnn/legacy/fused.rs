@@ -29,7 +29,7 @@ impl FusedDescriptors {
         Ok(Some(Self {
             bias: Descriptor::tensor(api, &steps.bias)?,
             activation: Descriptor::activation(api, steps.activation)?,
-            residual: Scalar::new(case.scalar_type(), case.fusion().residual.0),
+            residual: Scalar::new(case.scalar_type(), case.fusion.residual.0),
             steps,
         }))
     }

@@ -4,7 +4,7 @@ mod call;
 mod descriptors;
 pub(super) mod fused;
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
 use cudarc::cudnn::sys::cudnnDeterminism_t;
 
@@ -70,7 +70,7 @@ impl Plan for LegacyPlan {
     }
 }
 
-pub(super) fn offer(handle: &Arc<Handle>, case: &Case) -> Result<Vec<Offer>, Refusal> {
+pub(super) fn offer(handle: &Rc<Handle>, case: &Case) -> Result<Vec<Offer>, Refusal> {
     let call = LegacyCall::new(handle, case)?;
     // An algorithm may accept a case for which the heuristics have no advice.
     let ranked: Rc<[Performance]> = unless_declined(call.ranked())?.unwrap_or_default().into();
@@ -89,7 +89,7 @@ pub(super) fn offer(handle: &Arc<Handle>, case: &Case) -> Result<Vec<Offer>, Ref
 
 /// The times of `cudnnFind*Ex` in microseconds, in the order in which it runs the algorithms.
 pub(super) fn search(
-    handle: &Arc<Handle>,
+    handle: &Rc<Handle>,
     case: &Case,
     buffers: &Buffers,
 ) -> Result<Vec<(Algo, f64)>, Refusal> {

@@ -1,6 +1,6 @@
 //! The probes `set_scale` and `transform`, which are judged on the host with small integers.
 
-use std::{ops::Range, sync::Arc};
+use std::{ops::Range, rc::Rc};
 
 use crate::{
     conv::{Bytes, Case, DataType, Layout, Role, Shape, Storage},
@@ -24,7 +24,7 @@ const BAND: u64 = Region::ALIGNMENT;
 
 /// A tensor between two bands.
 struct Tensor {
-    handle: Arc<Handle>,
+    handle: Rc<Handle>,
     description: TensorDescription,
     descriptor: Descriptor,
     /// Bytes before the first element.
@@ -36,7 +36,7 @@ struct Tensor {
 /// The terms whose sum an element should be, by its logical index.
 type Terms<'a> = &'a dyn Fn(u64) -> [f64; 2];
 
-pub(super) fn set_scale(handle: &Arc<Handle>, case: &Case) -> Result<ProbePlan, Refusal> {
+pub(super) fn set_scale(handle: &Rc<Handle>, case: &Case) -> Result<ProbePlan, Refusal> {
     let tensor = |role| Tensor::new(handle, case.shape(role), case.storage(role));
     let tensors = accepted([Role::Input, Role::Output].into_iter().map(tensor))?;
     let scratch = Bytes(tensors.iter().map(|tensor| tensor.len).max().unwrap_or(0));
@@ -72,7 +72,7 @@ fn set_and_scale(tensor: &Tensor, at: Address) -> Result<(), Refusal> {
 }
 
 /// Transforms the input to and from both plain layouts, and the output's if that can hold it.
-pub(super) fn transform(handle: &Arc<Handle>, case: &Case) -> Result<ProbePlan, Refusal> {
+pub(super) fn transform(handle: &Rc<Handle>, case: &Case) -> Result<ProbePlan, Refusal> {
     let (shape, data_type) = (case.shape(Role::Input), case.input.data_type);
     let input = Tensor::new(handle, shape, &case.input)?;
     let mut storages =
@@ -116,7 +116,7 @@ fn prior_value(index: u64) -> f64 {
 }
 
 impl Tensor {
-    fn new(handle: &Arc<Handle>, shape: Shape, storage: &Storage) -> Result<Self, Refusal> {
+    fn new(handle: &Rc<Handle>, shape: Shape, storage: &Storage) -> Result<Self, Refusal> {
         let description = TensorDescription::new(shape, storage).map_err(Refusal::Declined)?;
         description.check_legacy().map_err(Refusal::Declined)?;
         let size = storage.data_type.size();

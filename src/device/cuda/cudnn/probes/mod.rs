@@ -5,7 +5,7 @@ mod other_thread;
 pub(super) mod read_back;
 mod timing;
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use self::read_back::{array_length, descriptors};
 use super::{handle::Handle, legacy::LegacyCall};
@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub(super) fn plan(
-    handle: &Arc<Handle>,
+    handle: &Rc<Handle>,
     case: &Case,
     probe: Probe,
     workspace: Bytes,

@@ -1,0 +1,70 @@
+//! The passes that a run asks for, one after another.
+
+use super::{exact, real};
+use crate::{
+    checker::{plan::note_launches, planned::Planned, run::Executor},
+    conv::Algo,
+    device::DeviceError,
+    oracle::{Data, Note, Passes, Status},
+    outcome::{Cause, Check},
+};
+
+/// Gives each engine its status.
+pub(super) fn passes(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+) -> Result<(), DeviceError> {
+    each_pass(executor, engines)?;
+    // An engine may use Winograd's transform, which rounds far more, and not say so. Its kernels do.
+    for engine in engines {
+        let Check { algo, status, cause, notes, .. } = &engine.check;
+        if matches!(
+            (algo, status, cause),
+            (Algo::Engine { .. }, Status::Wrong | Status::Imprecise, None)
+        ) && !notes.contains(&Note::Winograd)
+            && executor
+                .kernels_of(engine)?
+                .iter()
+                .any(|name| name.to_lowercase().contains("winograd"))
+        {
+            engine.restart();
+            engine.check.notes.push(Note::Winograd);
+            each_pass(executor, &mut [engine])?;
+        }
+    }
+    Ok(())
+}
+
+fn each_pass(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+) -> Result<(), DeviceError> {
+    let (passes, has_real) = (executor.cx.task.passes, Data::has_real(executor.cx.case));
+    if passes != Passes::Real || !has_real {
+        exact::exact_pass(executor, engines)?;
+    }
+    if passes != Passes::Exact && has_real {
+        real::real_pass(executor, engines)?;
+    }
+    for engine in engines.iter_mut().filter(|engine| !engine.is_out() && !engine.check.status.ran())
+    {
+        let why = match engine.check.precision {
+            Some(precision) => {
+                format!("the real pass's bound of {:.2} is too wide", precision.bound)
+            }
+            None => "with these types, alpha, beta and values, no result can show an error".into(),
+        };
+        engine.set_aside(Cause::NotJudged, format!("it could not be judged: {why}"));
+    }
+    if executor.cx.hints.exploring.is_some() {
+        let judged = |check: &Check| check.status.ran() && check.status != Status::Rejected;
+        for engine in engines.iter_mut().filter(|engine| judged(&engine.check)) {
+            let mut kernels = executor.kernels_of(engine)?;
+            note_launches(executor.cx.case, &engine.check.algo, kernels.len());
+            kernels.sort();
+            kernels.dedup();
+            engine.check.kernels = kernels;
+        }
+    }
+    Ok(())
+}

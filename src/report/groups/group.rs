@@ -1,0 +1,288 @@
+//! One entry of the list of faults, and its words.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::picks::{CaseCount, Picks};
+use crate::{
+    conv::{Algo, DataType, Keyword, Layout, Operation, Role, keywords},
+    fault::{Culprit, Fault, FaultSource, Faults},
+    framework::unsent,
+    journal::FaultCounts,
+    known::Finding,
+    oracle::Status,
+    outcome::Reach,
+    report::{
+        Runs,
+        failure::{Failure, gist, reach},
+        judged::{DeviceResult, JudgedCase},
+        text::{counted, grouped, listed},
+    },
+};
+
+keywords! {
+    /// How much of a surprise a failure is, the greatest first.
+    pub(in crate::report) enum Standing {
+        /// Nobody has written it down, or it concerns more programs than they knew.
+        New = "new",
+        /// The catalogue has it, which does not excuse it.
+        Catalogued = "in the catalogue",
+        /// `--known`, the baseline or an `expect` excuses it.
+        Known = "known",
+    }
+}
+
+/// Where a failure comes in a report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::report) struct Place {
+    pub standing: Standing,
+    /// Puts a failure without a reach after those with one.
+    pub(super) unranked: bool,
+    pub reach: Option<Reach>,
+    /// Whether no framework sends the case.
+    pub unsent: bool,
+    pub status: Status,
+}
+
+/// All the failures of one fault, or those of one engine that no fault explains.
+#[derive(Debug, Default)]
+pub(in crate::report) struct FailureGroup {
+    pub culprit: Culprit,
+    pub fault: Option<Fault>,
+    pub cases: CaseCount,
+    /// Passes are counted only for a fault.
+    pub checks: FaultCounts,
+    pub picks: Picks,
+    /// Whether its cases are only examples of the checks that were counted.
+    pub is_sample: bool,
+    /// The run's own faults that explain some of them.
+    pub found_as: BTreeSet<String>,
+    /// Its reproducers: each file's name and path.
+    pub files: Vec<(&'static str, String)>,
+    /// The catalogue's faults that explain some of them.
+    pub catalogued: BTreeSet<String>,
+    pub(super) algos: BTreeSet<Algo>,
+    pub(super) outreaches_fault: bool,
+    pub(super) outreaches_baseline: bool,
+    pub(super) devices: BTreeSet<usize>,
+    pub(super) symptoms: BTreeMap<(Place, Operation, DataType), Symptom>,
+}
+
+/// Those of a group's failures that have one place, operation and type.
+#[derive(Debug)]
+pub(in crate::report) struct Symptom {
+    pub cases: CaseCount,
+    pub(super) layouts: BTreeSet<Layout>,
+    /// The smallest case, which is the easiest to study.
+    pub example: Failure,
+    /// Whether it is none of the fault's own examples, its work, and the length of its name.
+    pub(super) size: (bool, u128, usize),
+}
+
+fn status_word(status: Status) -> &'static str {
+    match status {
+        Status::Pass => "not declined",
+        Status::Unsupported => "nothing ran",
+        _ => status.word(),
+    }
+}
+
+impl FailureGroup {
+    /// An empty one, for failures such as this.
+    pub fn new(culprit: Culprit, finding: &Finding) -> Self {
+        Self { culprit, fault: finding.fault.map(|label| label.fault.clone()), ..Self::default() }
+    }
+
+    pub fn add(&mut self, case: &JudgedCase, result: &DeviceResult, finding: &Finding) {
+        let (conv, device) = (&case.selected.case, &result.device.record.info);
+        let fault = finding.fault.map(|label| label.fault);
+        self.cases.add(case);
+        self.checks.failed += 1;
+        self.devices.insert(result.device.index);
+        self.algos.insert(finding.algo.family());
+
+        let check = result.check(finding).filter(|check| check.status.is_failure());
+        let catalogued = check.and_then(|check| {
+            let fault = Faults::catalogue().explain(conv, check, device);
+            fault.filter(|fault| !fault.is_outreached_by(check))
+        });
+        self.catalogued.extend(catalogued.map(|fault| fault.name.clone()));
+        let outreaches_fault =
+            finding.fault.is_some_and(|it| it.reaches_further && it.source != FaultSource::Found);
+        self.outreaches_fault |= outreaches_fault;
+        self.outreaches_baseline |= finding.outreaches_baseline;
+        check.iter().for_each(|check| self.picks.add(case, check));
+
+        let standing = match (&finding.excuse, catalogued) {
+            (Some(_), _) => Standing::Known,
+            (None, Some(_)) if !outreaches_fault && !finding.outreaches_baseline => {
+                Standing::Catalogued
+            }
+            _ => Standing::New,
+        };
+        let reach = finding.concerns();
+        let place = Place {
+            standing,
+            unranked: reach.is_none(),
+            reach,
+            unsent: !unsent(conv).is_empty(),
+            status: finding.status,
+        };
+        let elements = |role| u128::from(conv.shape(role).elements());
+        let work = elements(Role::Input) * elements(Role::Filter);
+        let size = (!fault.is_some_and(|fault| fault.has_example(conv)), work, case.name.len());
+        let example = || Failure::new(case, result, finding);
+        let symptom = self.symptoms.entry((place, Operation::of(conv), conv.input.data_type));
+        let symptom = symptom.or_insert_with(|| Symptom {
+            cases: CaseCount::default(),
+            layouts: BTreeSet::new(),
+            example: example(),
+            size,
+        });
+        symptom.cases.add(case);
+        symptom.layouts.insert(conv.input.layout);
+        if size < symptom.size {
+            (symptom.example, symptom.size) = (example(), size);
+        }
+    }
+
+    /// That of its foremost failure.
+    pub fn place(&self) -> Place {
+        let standings = self.symptoms.keys().map(|(place, ..)| place.standing);
+        Place { standing: standings.min().expect("it has a failure"), ..self.foremost().0 }
+    }
+
+    /// The smallest case in its foremost place.
+    pub fn example(&self) -> &Failure {
+        &self.foremost().1.example
+    }
+
+    fn foremost(&self) -> (Place, &Symptom) {
+        let symptoms = self.symptoms.iter().map(|(&(place, ..), symptom)| (place, symptom));
+        // A fault that was found is one thing, whichever of its failures the catalogue has.
+        let floor = if self.as_found().is_some() { Standing::Catalogued } else { Standing::New };
+        let order = |place: Place| Place { standing: place.standing.max(floor), ..place };
+        let foremost = symptoms.min_by_key(|&(place, symptom)| (order(place), symptom.size));
+        foremost.expect("it has a failure")
+    }
+
+    /// Whether all its failures are excused.
+    pub fn is_known(&self) -> bool {
+        self.place().standing == Standing::Known
+    }
+
+    /// The fault, the algorithm or the engine.
+    pub fn title(&self) -> String {
+        match &self.culprit {
+            Culprit::Engine(algo, _) => algo.to_string(),
+            _ => self.name(),
+        }
+    }
+
+    /// The title, with the operation where another's engine may have the same number.
+    pub fn name(&self) -> String {
+        gist(&self.culprit.to_string())
+    }
+
+    /// The fault's sentence.
+    pub fn sentence(&self) -> Option<String> {
+        self.fault.as_ref().map(|fault| gist(&fault.summary()))
+    }
+
+    /// Its standing and its reach.
+    pub fn tags(&self) -> Vec<&'static str> {
+        let place = self.place();
+        let mut tags = vec![place.standing.word()];
+        tags.extend(place.reach.map(reach::in_brief));
+        tags.extend(place.unsent.then_some("no framework sends it"));
+        tags
+    }
+
+    /// The fault, if the run found it and so knows more of it than these failures show.
+    fn as_found(&self) -> Option<&Fault> {
+        let is_own = matches!(self.culprit, Culprit::Fault(FaultSource::Found, _));
+        self.fault.as_ref().filter(|_| is_own && self.is_sample)
+    }
+
+    /// The ways in which it failed, the worst first.
+    pub fn raw_statuses(&self) -> BTreeSet<Status> {
+        let written =
+            self.as_found().into_iter().flat_map(|fault| &fault.symptoms).map(|it| it.status);
+        self.symptoms.keys().map(|(place, ..)| place.status).chain(written).collect()
+    }
+
+    /// The same in words.
+    pub fn statuses(&self) -> String {
+        listed(self.raw_statuses().into_iter().map(status_word), usize::MAX)
+    }
+
+    /// The algorithms and engines that failed, without their knobs.
+    pub fn algos(&self) -> BTreeSet<Algo> {
+        let written = self.as_found().into_iter().flat_map(|fault| &fault.engines);
+        written.map(|(_, algo)| algo.family()).chain(self.algos.iter().cloned()).collect()
+    }
+
+    /// Its cases, or else its checks.
+    pub fn amount(&self) -> String {
+        if self.is_sample { counted(self.checks.failed, "check") } else { self.cases.to_string() }
+    }
+
+    /// The operations, types and layouts that it was seen in, and the devices if not all.
+    pub fn extent(&self, runs: &Runs) -> String {
+        let operations: BTreeSet<_> = self.symptoms.keys().map(|key| key.1).collect();
+        let types: BTreeSet<_> = self.symptoms.keys().map(|key| key.2).collect();
+        let layouts: BTreeSet<_> = self.symptoms.values().flat_map(|s| &s.layouts).collect();
+        let mut parts = vec![listed(operations, 6), listed(types, 6), listed(layouts, 4)];
+        if self.is_sample {
+            // A few examples do not show how far a fault extends. Its condition does.
+            parts.truncate(1);
+        } else if self.devices.len() < runs.devices.len() {
+            let names = self.devices.iter().map(|&device| &runs.devices[device].name);
+            parts.push(format!("seen on {}", listed(names, 4)));
+        }
+        parts.join("; ")
+    }
+
+    /// What is to be said of it as a whole, as labels and values.
+    pub fn facts(&self) -> Vec<(&'static str, String)> {
+        let mut facts = Vec::new();
+        if self.outreaches_baseline {
+            facts.push(("news", "it concerns more programs than in the baseline".to_owned()));
+        }
+        let Some(fault) = &self.fault else {
+            let untriaged = "the hunt did not get to its condition, or it did not fail again";
+            facts.extend(self.is_sample.then(|| ("triage", untriaged.to_owned())));
+            return facts;
+        };
+        if self.outreaches_fault {
+            let news = format!("it reaches further than its fault's `reach = {}`", fault.reach);
+            facts.push(("news", news));
+        }
+        facts.push(("engines", listed(self.algos(), 16)));
+        let condition = gist(&fault.condition.to_string());
+        facts.extend((!condition.is_empty()).then_some(("when", condition)));
+        facts.push(("checks", self.tally()));
+        if !self.catalogued.is_empty() && !self.catalogued.contains(&fault.name) {
+            facts.push(("catalogue", listed(&self.catalogued, 4)));
+        }
+        facts
+    }
+
+    /// How many of the checks that a fault concerns failed and passed.
+    pub fn tally(&self) -> String {
+        let FaultCounts { failed, passed } = self.checks;
+        format!("of those that match it, {} failed and {} passed", grouped(failed), grouped(passed))
+    }
+
+    /// Each symptom after its description, such as `wrong, fwd f16 nhwc, default pick`.
+    pub fn symptoms(&self) -> impl Iterator<Item = (String, &Symptom)> {
+        let is_known = self.is_known();
+        self.symptoms.iter().map(move |(&(place, operation, data_type), symptom)| {
+            let kind = format!("{operation} {data_type} {}", listed(&symptom.layouts, 4));
+            let mut parts = vec![status_word(place.status), &kind];
+            parts.extend(place.reach.map(reach::in_brief));
+            parts.extend(place.unsent.then_some("no framework sends it"));
+            parts.extend((place.standing == Standing::Known && !is_known).then_some("known"));
+            (parts.join(", "), symptom)
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! What one hunt, or several together, came to beyond the few cases of their journals.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use super::ReportError;
+use crate::{
+    compiler::{Program, Source},
+    fault::Faults,
+    journal::{FAULTS_FILE, HuntRecord, Journal, KERNELS_FILE, Moment},
+    outcome::Reach,
+    plumbing::{remove_if_present, replace_file, resolved},
+};
+
+/// The folder that has one for each fault, and what those may hold.
+pub(super) const FAULTS_FOLDER: &str = "faults";
+const FAULT_FILES: [&str; 3] = ["report.md", "repro.cu", "repro.py"];
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Hunts {
+    /// The sums of their counts.
+    pub totals: HuntRecord,
+    /// Each fault that they found, once.
+    pub faults: Faults,
+    /// By a fault's name, the folder of its reproducers in the hunt where it reached furthest.
+    folders: BTreeMap<String, (Reach, PathBuf)>,
+    pub kernels: BTreeSet<String>,
+    /// One for each hunt.
+    pub timelines: Vec<Vec<Moment>>,
+}
+
+impl Hunts {
+    pub fn read(journals: &[Journal]) -> Result<Self, ReportError> {
+        let mut hunts = Self::default();
+        for journal in journals {
+            let mut record: HuntRecord = journal.hunt()?;
+            hunts.kernels.extend(journal.text(KERNELS_FILE)?.lines().map(str::to_owned));
+            for fault in compiled(&journal.folder.join(FAULTS_FILE), journal.text(FAULTS_FILE)?)?.0
+            {
+                let counts = record.faults.remove(&fault.name).unwrap_or_default();
+                let folder = (fault.reach, journal.folder.join(FAULTS_FOLDER).join(&fault.name));
+                // What one hunt told apart stays apart in its own reports.
+                let (name, gone) = match journals.len() {
+                    1 => {
+                        hunts.faults.0.push(fault.clone());
+                        (fault.name, Vec::new())
+                    }
+                    _ => hunts.faults.enter(fault, &Faults::default()),
+                };
+                gone.iter().for_each(|gone| hunts.totals.join(gone, &name));
+                add(&mut hunts.totals.faults, [(name.clone(), counts)]);
+                let earlier =
+                    gone.iter().chain([&name]).filter_map(|name| hunts.folders.remove(name));
+                let widest = earlier.chain([folder]).min_by_key(|(reach, _)| *reach);
+                hunts.folders.extend(widest.map(|folder| (name, folder)));
+            }
+            add(&mut hunts.totals.faults, record.faults);
+            add(&mut hunts.totals.cases, record.cases);
+            add(&mut hunts.totals.checks, record.checks);
+            add(&mut hunts.totals.passed_in, record.passed_in);
+            hunts.timelines.push(record.timeline);
+        }
+        Ok(hunts)
+    }
+
+    /// The files of the fault with this name, as paths from the folder of the reports.
+    pub fn files_of(&self, name: &str) -> Vec<(&'static str, String)> {
+        let exists =
+            |file: &&str| self.folders.get(name).is_some_and(|it| it.1.join(file).exists());
+        let files = FAULT_FILES.into_iter().filter(exists);
+        files.map(|file| (file, format!("{FAULTS_FOLDER}/{name}/{file}"))).collect()
+    }
+
+    /// Gives a folder of merged reports the files that a hunt's own has.
+    pub fn write_into(&self, out: &Path) -> io::Result<()> {
+        replace_file(&out.join(FAULTS_FILE), |file| file.write_all(self.faults.text().as_bytes()))?;
+        replace_file(&out.join(KERNELS_FILE), |file| {
+            self.kernels.iter().try_for_each(|name| writeln!(file, "{name}"))
+        })?;
+        let mut folders = self.folders.iter();
+        folders
+            .try_for_each(|(name, (_, from))| copy_fault(from, &out.join(FAULTS_FOLDER).join(name)))
+    }
+}
+
+/// Copies the folder of one fault, if it has one.
+pub(super) fn copy_fault(from: &Path, to: &Path) -> io::Result<()> {
+    if !from.is_dir() || resolved(from) == resolved(to) {
+        return Ok(());
+    }
+    fs::create_dir_all(to)?;
+    FAULT_FILES.iter().try_for_each(|name| match from.join(name) {
+        file if file.exists() => fs::copy(file, to.join(name)).map(drop),
+        _ => remove_if_present(&to.join(name)),
+    })
+}
+
+fn compiled(path: &Path, text: String) -> Result<Faults, ReportError> {
+    let sources = vec![Source::new(path.to_string_lossy(), text)];
+    let faults = Faults::read(&Program { sources, ..Program::default() });
+    let refuse = |why| ReportError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
+    let faults = faults.map_err(|errors| refuse(errors.to_string()))?;
+    // A name becomes that of a folder, and is written bare in a merged file.
+    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if let Some(fault) = faults.0.iter().find(|fault| !is_plain(&fault.name)) {
+        let (name, path) = (&fault.name, path.display());
+        return Err(refuse(format!("{path}: name {name:?} with letters, digits and `_` alone")));
+    }
+    Ok(faults)
+}
+
+fn add<K: Ord, V: Default + std::ops::AddAssign>(
+    sums: &mut BTreeMap<K, V>,
+    more: impl IntoIterator<Item = (K, V)>,
+) {
+    more.into_iter().for_each(|(key, value)| *sums.entry(key).or_default() += value);
+}

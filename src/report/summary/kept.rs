@@ -1,0 +1,154 @@
+//! What is kept of a run as its cases stream by. Its size does not grow with their number.
+
+use std::path::PathBuf;
+
+use super::{Counts, fault_examples::FaultExamples, reach::Reaches, suites::Suites};
+use crate::{
+    fault::Culprit,
+    journal::{FAULTS_FILE, FaultCounts},
+    known::Knowledge,
+    report::text::grouped,
+    report::{
+        Runs,
+        charts::{Charts, Growth},
+        examples::Examples,
+        failure::gist,
+        groups::FailureGroups,
+        hunts::Hunts,
+        judged::JudgedCase,
+        speed::Speed,
+    },
+};
+
+/// A run in brief. It prints as the terminal's summary, with ANSI colours.
+#[derive(Debug)]
+pub struct Summary<'a> {
+    pub(in crate::report) runs: &'a Runs,
+    pub(in crate::report) knowledge: Knowledge<'a>,
+    /// Whether the run is one shard that answers for its own cases alone.
+    pub(in crate::report) one_shard: bool,
+    pub(in crate::report) counts: Counts,
+    pub(in crate::report) groups: FailureGroups,
+    pub(in crate::report) reaches: Reaches,
+    pub(in crate::report) suites: Suites,
+    fault_examples: FaultExamples,
+    pub(in crate::report) charts: Charts,
+    /// For a bench run.
+    pub(in crate::report) speed: Option<Speed>,
+    /// Known failures that now pass.
+    pub(in crate::report) fixed: Examples,
+    /// Cases that fit no device's cap, with what they need.
+    pub(in crate::report) no_memory: Examples,
+    /// Cases that some device has not run.
+    pub(in crate::report) not_run: Examples,
+    /// Cases that the baseline names and this run lacks.
+    pub(in crate::report) unused_baseline: u64,
+    /// Further rows on what was checked, further remarks, and further files of the folder.
+    pub(in crate::report) rows: Vec<(&'static str, String)>,
+    pub(in crate::report) notes: Vec<String>,
+    pub(in crate::report) files: Vec<&'static str>,
+    /// The passing cases that were only counted, by class.
+    pub(in crate::report) unlisted: Vec<(String, u64)>,
+    /// Where the reports are, and into how many files JUnit is split.
+    pub(in crate::report) written: (PathBuf, usize),
+}
+
+impl<'a> Summary<'a> {
+    pub(in crate::report) fn new(
+        runs: &'a Runs,
+        knowledge: Knowledge<'a>,
+        one_shard: bool,
+    ) -> Self {
+        let found = runs.hunts.as_ref().map_or(knowledge.found, |hunts| &hunts.faults);
+        Self {
+            runs,
+            knowledge: Knowledge { found, ..knowledge },
+            one_shard,
+            counts: Counts::default(),
+            groups: FailureGroups::default(),
+            reaches: Reaches::default(),
+            suites: Suites::default(),
+            fault_examples: FaultExamples::default(),
+            charts: Charts::default(),
+            speed: None,
+            fixed: Examples::default(),
+            no_memory: Examples::default(),
+            not_run: Examples::default(),
+            unused_baseline: knowledge.baseline.cases() as u64,
+            rows: Vec::new(),
+            notes: Vec::new(),
+            files: Vec::new(),
+            unlisted: Vec::new(),
+            written: Default::default(),
+        }
+    }
+
+    pub(in crate::report) fn add(&mut self, case: &JudgedCase) {
+        self.groups.add(case, self.knowledge);
+        if !self.lists_cases() {
+            return;
+        }
+        self.counts.add(case);
+        self.reaches.add(case);
+        self.suites.add(case);
+        self.fault_examples.add(case, self.knowledge.found);
+        self.charts.add(case);
+        if self.knowledge.baseline.names(&case.selected.class, &case.name) {
+            self.unused_baseline = self.unused_baseline.saturating_sub(1);
+        }
+        if case.fixed().next().is_some() {
+            self.fixed.add(case, || case.fixed().cloned().collect::<Vec<_>>().join("; "));
+        }
+        if !case.is_complete() {
+            self.not_run.add(case, || case.not_run());
+        }
+        if let Some(check) = case.unfit() {
+            self.no_memory.add(case, || gist(check.reason.as_deref().unwrap_or("it does not fit")));
+        }
+    }
+
+    /// Whether the journals have every case, and not only the examples of what failed.
+    pub(in crate::report) fn lists_cases(&self) -> bool {
+        self.runs.hunts.is_none()
+    }
+
+    /// To be called after the last case.
+    pub(in crate::report) fn finish(&mut self) {
+        let groups = self.groups.finish();
+        let Some(hunts) = &self.runs.hunts else { return };
+        for group in groups {
+            // A later `--known` may explain what was counted under a name of the hunt's own.
+            let counted = |name: &String| hunts.totals.faults.get(name).filter(|it| it.failed > 0);
+            let names = match &group.culprit {
+                Culprit::Fault(_, name) if counted(name).is_some() => [name.clone()].into(),
+                _ => group.found_as.clone(),
+            };
+            let mut all = FaultCounts::default();
+            names.iter().filter_map(counted).for_each(|counts| all += *counts);
+            group.checks = FaultCounts { failed: all.failed.max(group.checks.failed), ..all };
+            group.files = names.iter().flat_map(|name| hunts.files_of(name)).collect();
+            group.is_sample = true;
+        }
+        self.take_totals(hunts);
+    }
+
+    /// Puts what hunts counted where a run's cases would have.
+    fn take_totals(&mut self, hunts: &Hunts) {
+        self.counts = Counts::of_totals(&hunts.totals, self.groups.sorted(false).is_empty());
+        self.reaches.count_faults(&self.groups);
+        self.charts.growths = Growth::all(&hunts.timelines);
+        self.unlisted = Vec::from_iter(hunts.totals.passed_in.clone());
+        (self.unused_baseline, self.files) = (0, vec![FAULTS_FILE]);
+        match hunts.kernels.len() as u64 {
+            0 => self.notes.push(
+                "The driver named no kernels, so the hunt steered by engines and knobs.".into(),
+            ),
+            kernels => self.rows.push(("kernels", grouped(kernels))),
+        }
+    }
+
+    /// Where the spec is a file of faults: each of them, and what became of its examples.
+    pub(in crate::report) fn fault_examples(&self) -> Vec<(String, String)> {
+        self.fault_examples.lines(self.knowledge.found)
+    }
+}

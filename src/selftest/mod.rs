@@ -1,0 +1,83 @@
+//! Proving the oracle: faults are planted in real engines, and the real pipeline must name each.
+
+mod cases;
+mod faults;
+mod score;
+mod shapes;
+
+use cases::{PlantedCase, planted_cases};
+pub use score::{Misjudged, Score, Share};
+
+use crate::{
+    device::{DeviceError, Plant},
+    oracle::Passes,
+    runner::{Pool, RunOptions},
+};
+
+/// How many cases a selftest has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// A few small ones for each fault.
+    Quick,
+    /// Up to a hundred for each fault, with long reductions among them.
+    Full,
+}
+
+/// Cases with planted faults, and the same cases without.
+#[derive(Debug)]
+pub struct Selftest {
+    cases: Vec<PlantedCase>,
+}
+
+impl Selftest {
+    /// `seed` chooses the data, and which of the shapes each fault is planted in.
+    pub fn new(extent: Extent, seed: u64) -> Self {
+        Self { cases: planted_cases(extent, seed) }
+    }
+
+    /// How many cases it has.
+    pub fn cases(&self) -> usize {
+        self.cases.len()
+    }
+
+    /// What the pool must be started with.
+    pub fn plants(&self) -> Vec<Plant> {
+        self.cases.iter().filter_map(PlantedCase::plant).collect()
+    }
+
+    /// Runs the cases as any run would, and again on real data alone for the customary test.
+    /// `finished` is told of each phase as it ends.
+    pub fn run(
+        &self,
+        pool: &mut Pool,
+        mut finished: impl FnMut(&str, &Score),
+    ) -> Result<Score, DeviceError> {
+        let device = pool.workers()[0].record.info.kind;
+        let (fatal, others): (Vec<_>, Vec<_>) = self.cases.iter().partition(|t| t.is_fatal());
+        let both = RunOptions::default();
+        let real = RunOptions { passes: Passes::Real, ..RunOptions::default() };
+        let mut score = Score::new();
+
+        let nodes: Vec<_> = others.iter().map(|planted| planted.node(device)).collect();
+        for ((planted, node), outcome) in others.iter().zip(&nodes).zip(pool.check(&nodes, &both)?)
+        {
+            outcome.checks.iter().for_each(|check| score.count(planted.fault, node, check));
+        }
+        finished("the oracle", &score);
+        for (planted, outcome) in others.iter().zip(pool.check(&nodes, &real)?) {
+            outcome.checks.iter().for_each(|check| score.count_customary(planted.fault, check));
+        }
+        finished("the customary test", &score);
+
+        // These come last, since a new worker must load the library's kernels again.
+        let nodes: Vec<_> = fatal.iter().map(|planted| planted.node(device)).collect();
+        for ((planted, node), outcome) in fatal.iter().zip(&nodes).zip(pool.check(&nodes, &both)?) {
+            for check in &outcome.checks {
+                score.count(planted.fault, node, check);
+                score.count_customary(planted.fault, check);
+            }
+        }
+        finished("crashes and hangs", &score);
+        Ok(score)
+    }
+}

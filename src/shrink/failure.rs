@@ -1,0 +1,98 @@
+//! The failures to shrink, and what it means to fail in the same way.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::Answer;
+use crate::{
+    compiler::CaseNode,
+    conv::{Algo, Operation, Selector, Step},
+    oracle::Status,
+    outcome::Check,
+};
+
+/// One failing check of one case.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Failure {
+    /// The case, with settings that run as little as possible besides the check.
+    pub start: CaseNode,
+    /// What failed.
+    pub algo: Algo,
+    /// How it failed.
+    pub status: Status,
+}
+
+impl Failure {
+    /// The failure of `algo` on `start`.
+    pub fn new(mut start: CaseNode, algo: Algo, status: Status) -> Self {
+        let settings = Arc::make_mut(&mut start.settings);
+        if algo != Algo::Step(Step::Case) {
+            settings.algo = vec![algo.selector()];
+        }
+        settings.skip.clear();
+        Self { start, algo, status }
+    }
+
+    /// What another case's checks say about this failure.
+    pub fn answer(&self, checks: &[Check]) -> Answer {
+        let own = Selector::One(self.algo.clone());
+        let is_own = |check: &&Check| own.names(&check.algo);
+        if checks.iter().filter(is_own).any(|check| check.status == self.status) {
+            return Answer::Fails;
+        }
+        // A step that goes well leaves no check of its own.
+        let is_step = matches!(self.algo, Algo::Step(_));
+        let statuses = checks.iter().filter(|check| is_step || is_own(check)).map(|c| c.status);
+        match statuses.min().unwrap_or(Status::Unsupported) {
+            Status::Pass => Answer::Passes,
+            Status::Unsupported => Answer::Declined,
+            other => Answer::Other(other),
+        }
+    }
+
+    /// Whether each recurrence may cost a worker's restart, or a wait.
+    pub(super) fn is_costly(&self) -> bool {
+        self.status <= Status::OutOfBounds
+    }
+}
+
+/// Gathers the failures that are worth shrinking.
+#[derive(Debug)]
+pub struct Failures {
+    every: bool,
+    kept: IndexMap<Kind, Failure>,
+    /// How many failing checks were offered.
+    pub seen: usize,
+}
+
+/// Each operation has its own engines, which share their names and numbers.
+type Kind = (Operation, Algo, Status, Option<CaseNode>);
+
+impl Failures {
+    /// Keeps `every` distinct failure, or else the cheapest of each engine and status.
+    pub fn new(every: bool) -> Self {
+        Self { every, kept: IndexMap::new(), seen: 0 }
+    }
+
+    /// Takes the failures among a case's checks.
+    pub fn offer(&mut self, candidate: &CaseNode, checks: &[Check]) {
+        for check in checks.iter().filter(|check| check.status.is_failure()) {
+            self.seen += 1;
+            let failure = Failure::new(candidate.clone(), check.algo.clone(), check.status);
+            let own = self.every.then(|| failure.start.clone());
+            let kind = (Operation::of(&candidate.case), check.algo.family(), check.status, own);
+            if self.kept.get(&kind).is_none_or(|kept| failure.start.cost() < kept.start.cost()) {
+                self.kept.insert(kind, failure);
+            }
+        }
+    }
+
+    /// The failures, worst first.
+    pub fn into_vec(self) -> Vec<Failure> {
+        let mut failures: Vec<_> = self.kept.into_iter().collect();
+        failures
+            .sort_by_key(|((operation, algo, status, _), _)| (*status, *operation, algo.clone()));
+        failures.into_iter().map(|(_, failure)| failure).collect()
+    }
+}
