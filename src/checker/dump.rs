@@ -21,7 +21,6 @@ use crate::{
 pub struct Dumped {
     /// Such as `x`, or `prior` for what the result's buffer held.
     pub name: &'static str,
-    /// Its logical shape.
     pub shape: Shape,
     /// An operand as the device filled it. The result is not rounded to its type.
     pub values: Vec<f64>,

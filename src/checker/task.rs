@@ -14,9 +14,7 @@ use crate::{
 /// Cases for one thread to run in order. Neighbours with the same data share their references.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
-    /// The cases.
     pub cases: Vec<TaskCase>,
-    /// Which passes to make.
     pub passes: Passes,
     /// What to do besides checking.
     pub work: Work,
@@ -33,11 +31,8 @@ pub struct Task {
 pub struct TaskCase {
     /// What the device calls it in its [`Progress`].
     pub id: CaseId,
-    /// The convolution.
     pub case: Case,
-    /// How it is run.
     pub settings: Arc<RunSettings>,
-    /// What the coordinator knows besides.
     pub hints: Hints,
 }
 
@@ -111,32 +106,23 @@ keywords! {
 pub enum Progress {
     /// A case is about to enter a stage, or to go on with it: a sign of life.
     Entering {
-        /// The case.
         case: CaseId,
-        /// The stage.
         stage: Stage,
         /// With [`Isolation::Alone`], the check to blame if nothing more is heard.
         algo: Option<Algo>,
     },
     /// With [`Hints::exploring`], a case has chosen among one API's offers, and planned none yet.
     Picked {
-        /// The case.
         case: CaseId,
-        /// Its choice.
         algos: Vec<Algo>,
     },
     /// With [`Isolation::Alone`] or [`Hints::reports_early`], a check has its status.
     Checked {
-        /// The case.
         case: CaseId,
-        /// The check.
         check: Box<Check>,
     },
-    /// A case is done.
     Finished {
-        /// The case.
         case: CaseId,
-        /// All its checks.
         outcome: Outcome,
     },
 }

@@ -22,9 +22,7 @@ keywords! {
 /// The fault that a failure is of.
 #[derive(Clone, Copy, Debug)]
 pub struct Label<'a> {
-    /// The fault.
     pub fault: &'a Fault,
-    /// Where it is written.
     pub source: FaultSource,
     /// Whether the failure concerns more programs than the fault was known to, which is news.
     pub reaches_further: bool,

@@ -78,7 +78,6 @@ impl Faults {
         &CATALOGUE
     }
 
-    /// The catalogue's text.
     pub fn catalogue_source() -> Source {
         Source::new("known.conv", include_str!("../../specs/known.conv"))
     }

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
-    io::{self, Write},
+    io::{self},
     path::{Path, PathBuf},
 };
 
@@ -20,7 +20,7 @@ use crate::{
         RunRecord,
     },
     outcome::{DeviceInfo, Reach},
-    plumbing::{remove_if_present, replace_file, replace_json},
+    plumbing::{remove_if_present, replace_json, replace_text},
     repro::{Sighting, Subject},
 };
 
@@ -85,8 +85,8 @@ impl Kept {
 
     /// Writes a new hunt's files, so that its folder is whole from the moment it is a run's.
     pub fn start(&self, folder: &Path) -> Result<(), JournalError> {
-        writing(folder, FAULTS_FILE, |path| text(path, &Faults::default().text()))?;
-        writing(folder, KERNELS_FILE, |path| text(path, ""))?;
+        writing(folder, FAULTS_FILE, |path| replace_text(path, &Faults::default().text()))?;
+        writing(folder, KERNELS_FILE, |path| replace_text(path, ""))?;
         writing(folder, HUNT_FILE, |path| replace_json(path, self))
     }
 
@@ -130,17 +130,14 @@ impl Folder {
     }
 
     pub(super) fn save(&self, totals: &Totals, faults: &Faults) -> Result<(), JournalError> {
+        let kernels: String = totals.kernels.iter().map(|name| format!("{name}\n")).collect();
         let kept = Kept {
             record: totals.record.clone(),
             found: faults.0.iter().filter_map(Found::of).collect(),
             ..Kept::default()
         };
-        writing(&self.path, FAULTS_FILE, |path| text(path, &faults.text()))?;
-        writing(&self.path, KERNELS_FILE, |path| {
-            replace_file(path, |out| {
-                totals.kernels.iter().try_for_each(|name| writeln!(out, "{name}"))
-            })
-        })?;
+        writing(&self.path, FAULTS_FILE, |path| replace_text(path, &faults.text()))?;
+        writing(&self.path, KERNELS_FILE, |path| replace_text(path, &kernels))?;
         writing(&self.path, HUNT_FILE, |path| replace_json(path, &kept))
     }
 
@@ -161,10 +158,10 @@ impl Folder {
                 });
                 source.map_or_else(
                     |_| remove_if_present(&folder.join(name)),
-                    |it| text(&folder.join(name), &it),
+                    |it| replace_text(&folder.join(name), &it),
                 )?;
             }
-            text(
+            replace_text(
                 &folder.join("report.md"),
                 &self.report(found, programs).render().map_err(io::Error::other)?,
             )
@@ -224,8 +221,4 @@ fn writing(
 ) -> Result<(), JournalError> {
     let path = folder.join(name);
     write(&path).map_err(|error| JournalError::Write(path, error))
-}
-
-fn text(path: &Path, text: &str) -> io::Result<()> {
-    replace_file(path, |out| out.write_all(text.as_bytes()))
 }

@@ -10,10 +10,8 @@ use super::FORMAT_VERSION;
 /// Why a run's folder cannot be read or written. The text is a whole message for the user.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
-    /// The folder has no `run.json`.
     #[error("{} holds no run: it has no run.json", .0.display())]
     NoRun(PathBuf),
-    /// The folder holds another run.
     #[error("{} holds another run: resume it, or choose another folder", .0.display())]
     Occupied(PathBuf),
     /// Another process is writing to the folder.
@@ -28,26 +26,17 @@ pub enum JournalError {
          use a newer convspec",
         path.display()
     )]
-    Newer {
-        /// The file.
-        path: PathBuf,
-        /// Its version.
-        version: u64,
-    },
+    Newer { path: PathBuf, version: u64 },
     /// The file is not what convspec wrote.
     #[error("{}:{line}: the file is damaged: {cause}", path.display())]
     Damaged {
-        /// The file.
         path: PathBuf,
         /// The line, from 1.
         line: u64,
-        /// What is wrong there.
         cause: String,
     },
-    /// The system refused a read.
     #[error("cannot read {}: {}", .0.display(), .1)]
     Read(PathBuf, io::Error),
-    /// The system refused a write.
     #[error("cannot write {}: {}", .0.display(), .1)]
     Write(PathBuf, io::Error),
 }

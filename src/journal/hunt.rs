@@ -22,7 +22,6 @@ pub const KERNELS_FILE: &str = "kernels.txt";
 pub struct HuntRecord {
     /// [`super::FORMAT_VERSION`] when it was written.
     pub format_version: u32,
-    /// `--seed`.
     pub seed: u64,
     /// The cases that were drawn and finished, by their worst status.
     pub cases: BTreeMap<Status, u64>,
@@ -60,10 +59,7 @@ pub struct FaultCounts {
 pub struct Moment {
     /// In the hunt's wall time.
     pub seconds: f64,
-    /// Cases that had finished.
     pub cases: u64,
-    /// Kernels that had been judged.
     pub kernels: u64,
-    /// Faults that had been found.
     pub faults: u64,
 }

@@ -20,7 +20,6 @@ use crate::plumbing::json_cause;
 pub(super) struct Lines {
     pub path: PathBuf,
     pub reader: BufReader<File>,
-    /// The current line.
     pub text: Vec<u8>,
     /// The current line's number, from 1.
     pub number: u64,

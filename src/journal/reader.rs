@@ -21,9 +21,7 @@ pub(crate) const PLAN: &str = "plan.json";
 /// A run's folder, opened for reading.
 #[derive(Clone, Debug)]
 pub struct Journal {
-    /// The folder.
     pub folder: PathBuf,
-    /// Its `run.json`.
     pub run: RunRecord,
 }
 
@@ -61,7 +59,6 @@ impl Journal {
         Entries::new(self.selected()?, self.folder.join(RESULTS))
     }
 
-    /// One of the folder's files.
     pub fn text(&self, name: &str) -> Result<String, JournalError> {
         let path = self.folder.join(name);
         fs::read_to_string(&path).map_err(JournalError::reading(&path))

@@ -20,15 +20,11 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct RunRecord {
     /// [`FORMAT_VERSION`] when it was written.
     pub format_version: u32,
-    /// The version of convspec.
     pub convspec: String,
-    /// The command line.
     pub command: Vec<String>,
     /// Whether `--cudnn` named the library. Earlier releases left it out; [`super::Journal`] never does.
     pub cudnn_named: Option<bool>,
-    /// `--timeout`.
     pub timeout: Option<Duration>,
-    /// The machine's name.
     pub host: String,
     /// When it first started, in seconds since 1970.
     pub started: u64,
@@ -44,11 +40,8 @@ pub struct RunRecord {
     /// Sentences on what was asked for and is not among those lines. Any makes the run incomplete.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub gaps: Vec<String>,
-    /// What the run is for.
     pub work: Work,
-    /// The passes that it makes.
     pub passes: Passes,
-    /// Where each case runs.
     pub on: Repetition,
     /// Whether a case that is `no_memory` leaves the run complete.
     pub allow_no_memory: bool,
@@ -69,7 +62,6 @@ pub struct RunRecord {
 }
 
 impl RunRecord {
-    /// The device with this label.
     pub fn device(&self, label: &str) -> Option<&DeviceRecord> {
         self.devices.iter().find(|device| device.label == label)
     }
@@ -124,7 +116,6 @@ impl RunRecord {
 pub struct Shard {
     /// Which part, from 0.
     pub index: u32,
-    /// How many parts there are.
     pub total: u32,
 }
 
@@ -174,11 +165,9 @@ pub enum Ending {
 pub struct DeviceRecord {
     /// Unique in the run, such as `gpu:0` or `cpu:1`. Case records name their device by it.
     pub label: String,
-    /// What it is.
     pub info: DeviceInfo,
     /// The size of its arena.
     pub memory_limit: Bytes,
-    /// What it used.
     pub memory: MemoryUse,
     /// How often its worker had to be started again.
     pub restarts: u32,
@@ -235,11 +224,9 @@ fn from_text<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
 pub struct CaseRecord {
     /// [`FORMAT_VERSION`] when it was written.
     pub format_version: u32,
-    /// [`Selected::entry`].
     pub entry: u32,
     /// `file_stem.suite.test`.
     pub class: String,
-    /// The case's name.
     pub name: String,
     /// The worst status of its checks.
     pub status: Status,
@@ -247,9 +234,7 @@ pub struct CaseRecord {
     pub device: String,
     /// When it finished, in seconds of the run's wall time.
     pub finished: f64,
-    /// How long it took.
     pub seconds: f64,
-    /// Every check.
     #[serde(deserialize_with = "super::upgrade::checks")]
     pub checks: Vec<Check>,
 }

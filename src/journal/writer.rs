@@ -120,7 +120,6 @@ impl JournalWriter {
         })
     }
 
-    /// The run's folder.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -191,7 +190,6 @@ impl JournalWriter {
         self.await_sync().and_then(|()| self.syncer()?()).map_err(|error| self.failed(error))
     }
 
-    /// Replaces `run.json`.
     pub fn save_run(&self, run: &RunRecord) -> Result<(), JournalError> {
         self.save(RUN, run)
     }

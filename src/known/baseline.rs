@@ -13,7 +13,6 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// Reads a failures file.
     pub fn read(path: &Path) -> Result<Self, FailuresFileError> {
         Self::parse(path, &failures_file::read(path)?)
     }
@@ -30,12 +29,10 @@ impl Baseline {
         Ok(Self { cases })
     }
 
-    /// How many cases it names.
     pub fn cases(&self) -> usize {
         self.cases.len()
     }
 
-    /// Whether it names this case.
     pub fn names(&self, class: &str, name: &str) -> bool {
         !self.of(class, name).is_empty()
     }

@@ -52,7 +52,6 @@ impl FailedCases {
         self.cases.contains_key(&CaseKey::new(class, name))
     }
 
-    /// How many there are.
     pub fn count(&self) -> usize {
         self.cases.len()
     }

@@ -29,25 +29,16 @@ const LONGEST_LINE: usize = 1 << 16;
 /// Why a failures file cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum FailuresFileError {
-    /// The file cannot be read.
     #[error("cannot read {}: {cause}", path.display())]
-    Read {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    Read { path: PathBuf, cause: io::Error },
     /// A run's results cannot be read.
     #[error(transparent)]
     Journal(#[from] JournalError),
-    /// A line makes no sense.
     #[error("{}:{line}: {cause}", path.display())]
     Line {
-        /// The file.
         path: PathBuf,
         /// The line, from 1.
         line: usize,
-        /// What is wrong with it.
         cause: String,
     },
 }

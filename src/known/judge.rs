@@ -31,7 +31,6 @@ keywords! {
 pub enum Excuse {
     /// `expect = fail(...)`, with its reason.
     Expected(String),
-    /// A line of the baseline.
     Baseline,
     /// The finding's fault, which `--known` gave.
     Fault,
@@ -78,7 +77,6 @@ impl Finding<'_> {
 /// What one case on one device means.
 #[derive(Clone, Debug)]
 pub struct Judgement<'a> {
-    /// The meaning in one word.
     pub verdict: Verdict,
     /// The findings: those without an excuse first, then by reach, then the worst.
     pub findings: Vec<Finding<'a>>,
@@ -103,11 +101,8 @@ impl Judgement<'_> {
 /// A case of a test.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {
-    /// The test's class.
     pub class: &'a str,
-    /// The case's name.
     pub name: &'a str,
-    /// The case.
     pub case: &'a Case,
     /// Its `algo`.
     pub selectors: &'a [Selector],
@@ -118,13 +113,9 @@ pub struct Subject<'a> {
 /// Judges the cases of one device.
 #[derive(Clone, Copy, Debug)]
 pub struct Judge<'a, 'd> {
-    /// What is known beforehand.
     pub knowledge: Knowledge<'a>,
-    /// The device.
     pub device: &'d DeviceInfo,
-    /// What the run is for.
     pub work: Work,
-    /// The passes that it makes.
     pub passes: Passes,
 }
 

@@ -12,9 +12,7 @@ use crate::{
 /// What excuses or labels failures, besides the catalogue. The default excuses nothing.
 #[derive(Clone, Copy, Debug)]
 pub struct Knowledge<'a> {
-    /// `--baseline`.
     pub baseline: &'a Baseline,
-    /// `--known`.
     pub known: &'a Faults,
     /// A hunt's own faults, or those whose examples are being run. They label and never excuse.
     pub found: &'a Faults,

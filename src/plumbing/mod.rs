@@ -5,6 +5,8 @@ mod files;
 mod text;
 
 pub(crate) use decoding::{decode, decoding};
-pub(crate) use files::{Owner, remove_if_present, replace_json, resolved, rewrite_file};
+pub(crate) use files::{
+    Owner, remove_if_present, replace_json, replace_text, resolved, rewrite_file,
+};
 pub use files::{Replacement, replace_file};
 pub(crate) use text::{counted, duration, escape, is_unsafe, json_cause, roughly};

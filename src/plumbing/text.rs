@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Display, time::Duration};
 
+use itertools::Itertools;
+
 /// `1 case` or `2 cases`.
 pub(crate) fn counted(count: impl Display, noun: &str) -> String {
     let count = count.to_string();
@@ -28,7 +30,7 @@ pub(crate) fn duration(text: &str) -> Result<Duration, String> {
 pub(crate) fn roughly(seconds: f64) -> String {
     let whole = Duration::from_secs((seconds.round() as u64).max(1));
     let time = humantime::format_duration(whole).to_string();
-    time.split(' ').take(2).collect::<Vec<_>>().join(" ")
+    time.split(' ').take(2).join(" ")
 }
 
 /// Characters that XML forbids, that a terminal obeys, or that reorder what is around them.

@@ -5,6 +5,7 @@ use std::{
     path::Path,
 };
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
@@ -183,9 +184,9 @@ impl Errata {
             ));
         }
         if !self.left_out.is_empty() {
-            let each = self.left_out.iter().map(|(why, &n)| format!("{} {why}", grouped(n)));
+            let mut each = self.left_out.iter().map(|(why, &n)| format!("{} {why}", grouped(n)));
             let all = counted(self.left_out.values().sum(), "failed check");
-            notes.push(format!("It leaves out {all}: {}.", each.collect::<Vec<_>>().join("; ")));
+            notes.push(format!("It leaves out {all}: {}.", each.join("; ")));
         }
         if runs.planted().is_some() {
             notes.push("Faults were planted in this run: do not use these rules.".to_owned());

@@ -13,7 +13,7 @@ use crate::{
     fault::Faults,
     journal::{FAULTS_FILE, HuntRecord, Journal, KERNELS_FILE, Moment},
     outcome::Reach,
-    plumbing::{remove_if_present, replace_file, resolved},
+    plumbing::{remove_if_present, replace_file, replace_text, resolved},
 };
 
 /// The folder that has one for each fault, and what those may hold.
@@ -22,7 +22,6 @@ const FAULT_FILES: [&str; 3] = ["report.md", "repro.cu", "repro.py"];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hunts {
-    /// The sums of their counts.
     pub totals: HuntRecord,
     /// Each fault that they found, once.
     pub faults: Faults,
@@ -77,7 +76,7 @@ impl Hunts {
 
     /// Gives a folder of merged reports the files that a hunt's own has.
     pub fn write_into(&self, out: &Path) -> io::Result<()> {
-        replace_file(&out.join(FAULTS_FILE), |file| file.write_all(self.faults.text().as_bytes()))?;
+        replace_text(&out.join(FAULTS_FILE), &self.faults.text())?;
         replace_file(&out.join(KERNELS_FILE), |file| {
             self.kernels.iter().try_for_each(|name| writeln!(file, "{name}"))
         })?;

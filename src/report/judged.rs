@@ -21,7 +21,6 @@ const BATCH: usize = 256;
 pub(super) struct JudgedCase<'a> {
     pub run: &'a RunRecord,
     pub selected: Selected,
-    /// The case's name.
     pub name: String,
     /// One for each device that ran it, the worst first.
     pub results: Vec<DeviceResult<'a>>,

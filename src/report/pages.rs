@@ -4,6 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use askama::Template;
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::{
     Conclusion, Summary,
@@ -78,10 +79,7 @@ impl<'a> Html<'a> {
     fn provenance(&self) -> Vec<(&'static str, String)> {
         let (runs, run) = (self.summary.runs, self.summary.runs.first());
         let mut facts = IndexSet::new();
-        facts.insert((
-            "Command",
-            run.command.iter().map(|w| quoted(w)).collect::<Vec<_>>().join(" "),
-        ));
+        facts.insert(("Command", run.command.iter().map(|w| quoted(w)).join(" ")));
         facts.insert(("convspec", run.convspec.clone()));
         for libraries in runs.devices.iter().filter_map(|d| d.record.info.libraries.as_ref()) {
             for (label, file) in [("cuDNN", &libraries.cudnn), ("NVRTC", &libraries.nvrtc)] {

@@ -105,12 +105,10 @@ impl Runs {
         Ok(Self { journals, devices, hunts })
     }
 
-    /// The folders.
     pub fn folders(&self) -> impl Iterator<Item = &PathBuf> {
         self.journals.iter().map(|journal| &journal.folder)
     }
 
-    /// What the run is for.
     pub fn work(&self) -> Work {
         self.first().work
     }

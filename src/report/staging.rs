@@ -30,7 +30,6 @@ impl Staging {
         &self.out
     }
 
-    /// The files that wait.
     pub fn names(&self) -> &[String] {
         &self.names
     }

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Display};
 
+use itertools::Itertools;
+
 use crate::plumbing::escape;
 
 /// The text with its line ends and other control characters written as escapes.
@@ -36,10 +38,10 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 /// The first `limit` items between commas, and how many more there are.
 pub(super) fn listed(items: impl IntoIterator<Item = impl Display>, limit: usize) -> String {
     let mut items = items.into_iter();
-    let shown: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    let shown = items.by_ref().take(limit).join(", ");
     match items.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {} more", shown.join(", "), grouped(more as u64)),
+        0 => shown,
+        more => format!("{shown} and {} more", grouped(more as u64)),
     }
 }
 

@@ -17,13 +17,9 @@ use crate::{checker::Task, device::DeviceRequest};
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     /// List the GPUs, and end.
-    List {
-        /// The cuDNN to load.
-        cudnn: Option<PathBuf>,
-    },
+    List { cudnn: Option<PathBuf> },
     /// Open a device.
     Open {
-        /// The device.
         request: DeviceRequest,
         /// How many threads take tasks.
         lanes: usize,

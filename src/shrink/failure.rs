@@ -17,9 +17,7 @@ use crate::{
 pub struct Failure {
     /// The case, with settings that run as little as possible besides the check.
     pub start: CaseNode,
-    /// What failed.
     pub algo: Algo,
-    /// How it failed.
     pub status: Status,
 }
 

@@ -47,7 +47,6 @@ pub enum Edge {
     Setting {
         /// The default, as spec text.
         default: String,
-        /// What happens with it.
         answer: Answer,
     },
 }

@@ -20,9 +20,7 @@ const BATCH_SECONDS: f64 = 0.05;
 
 /// A pool, and the limits on its use.
 pub struct Shrinker<'a> {
-    /// The workers.
     pub pool: &'a mut Pool,
-    /// How candidates are run.
     pub options: RunOptions,
     /// What is running at this moment is cut off.
     pub deadline: Instant,

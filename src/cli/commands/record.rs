@@ -3,13 +3,14 @@
 use std::{
     env,
     ffi::OsString,
-    io::{self, Write},
+    io::{self},
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     process::Command,
     time::Duration,
 };
 
+use itertools::Itertools;
 use signal_hook::{
     consts::{SIGHUP, SIGINT, SIGTERM},
     iterator::{SignalsInfo, exfiltrator::WithRawSiginfo},
@@ -21,7 +22,7 @@ use crate::{
         running::signals::is_ignored,
     },
     compiler::printable,
-    plumbing::{Replacement, counted, duration, replace_file, resolved},
+    plumbing::{Replacement, counted, duration, replace_text, resolved},
     record::{self, End, Options, RecordError, Recording, Request},
 };
 
@@ -97,7 +98,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         let cause = format!("no convolution was recorded, so {name} was not written.\n{causes}");
         return Err(Stop::new(exit, cause));
     };
-    if let Err(error) = replace_file(&out, |file| file.write_all(spec.as_bytes())) {
+    if let Err(error) = replace_text(&out, &spec) {
         say(&spec);
         return Err(Stop::machine(format!("cannot write {name}, whose text is above: {error}")));
     }
@@ -145,6 +146,6 @@ fn recording(args: &Args) -> Result<Recording, Stop> {
 /// The command up to its first option. The rest may hold secrets, and a spec gets passed around.
 fn title(command: &[OsString]) -> String {
     let words = command.iter().map(|word| word.to_string_lossy());
-    let words = words.take_while(|word| !word.starts_with('-') && !word.contains('=')).take(2);
-    printable(&words.collect::<Vec<_>>().join(" "))
+    let mut words = words.take_while(|word| !word.starts_with('-') && !word.contains('=')).take(2);
+    printable(&words.join(" "))
 }

@@ -14,7 +14,7 @@ use crate::{
     conv::{Algo, Selector},
     journal::Journal,
     outcome::DeviceKind,
-    plumbing::replace_file,
+    plumbing::replace_text,
     repro::{Choice, Subject, Target, pytorch_script},
 };
 
@@ -60,8 +60,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         None => exit::print(|out| out.write_all(source.as_bytes()))?,
         Some(path) => {
             let shown = printable(&path.display().to_string());
-            replace_file(path, |out| out.write_all(source.as_bytes()))
-                .map_err(Stop::writing(&shown))?;
+            replace_text(path, &source).map_err(Stop::writing(&shown))?;
             exit::say(format!("wrote {shown}; its first lines say how to use it"));
         }
     }

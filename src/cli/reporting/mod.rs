@@ -17,7 +17,7 @@ use crate::{
     fault::Faults,
     journal::Ending,
     known::{Baseline, FAILURES_FILE, Knowledge, read_failures_file},
-    plumbing::{remove_if_present, replace_file, resolved},
+    plumbing::{remove_if_present, replace_text, resolved},
     report::{Conclusion, ReportError, ReportOptions, Runs, Summary, write_reports},
 };
 
@@ -92,7 +92,7 @@ impl Reporter {
         self.known_files.keep_in(folder)?;
         let path = folder.join(KEPT_BASELINE);
         let kept = match &self.source {
-            Some((_, text)) => replace_file(&path, |out| out.write_all(text.as_bytes())),
+            Some((_, text)) => replace_text(&path, &text),
             None => remove_if_present(&path),
         };
         kept.map_err(Stop::writing(path.display()))

@@ -69,7 +69,6 @@ pub struct Diff<'a> {
 }
 
 impl<'a> Diff<'a> {
-    /// How many faults are described.
     pub(super) const FAULTS: usize = 20;
 
     /// Compares the cases that have the same class and name.

@@ -183,7 +183,6 @@ impl FailureGroup {
         gist(&self.culprit.to_string())
     }
 
-    /// The fault's sentence.
     pub fn sentence(&self) -> Option<String> {
         self.fault.as_ref().map(|fault| gist(&fault.summary()))
     }

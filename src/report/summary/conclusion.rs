@@ -33,7 +33,6 @@ keywords! {
 }
 
 impl Summary<'_> {
-    /// What the run comes to.
     pub fn conclusion(&self) -> Conclusion {
         if !self.groups.sorted(false).is_empty() {
             Conclusion::Failed

@@ -1,5 +1,7 @@
 //! How many cases and checks ended in each way.
 
+use itertools::Itertools;
+
 use crate::{
     conv::Keyword,
     journal::HuntRecord,
@@ -108,7 +110,7 @@ impl Counts {
 
     /// Such as `2 failed, 30 passed`.
     pub fn in_words(&self) -> String {
-        let parts = self.by_verdict().map(|(word, cases)| format!("{} {word}", grouped(cases)));
-        parts.collect::<Vec<_>>().join(", ")
+        let mut parts = self.by_verdict().map(|(word, cases)| format!("{} {word}", grouped(cases)));
+        parts.join(", ")
     }
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
+
 use super::{Counts, fault_examples::FaultExamples, reach::Reaches, suites::Suites};
 use crate::{
     fault::Culprit,
     journal::{FAULTS_FILE, FaultCounts},
     known::Knowledge,
-    report::text::grouped,
     report::{
         Runs,
         charts::{Charts, Growth},
@@ -17,6 +18,7 @@ use crate::{
         hunts::Hunts,
         judged::JudgedCase,
         speed::Speed,
+        text::grouped,
     },
 };
 
@@ -35,7 +37,6 @@ pub struct Summary<'a> {
     pub(in crate::report) charts: Charts,
     /// For a bench run.
     pub(in crate::report) speed: Option<Speed>,
-    /// Known failures that now pass.
     pub(in crate::report) fixed: Examples,
     /// Cases that fit no device's cap, with what they need.
     pub(in crate::report) no_memory: Examples,
@@ -97,7 +98,7 @@ impl<'a> Summary<'a> {
             self.unused_baseline = self.unused_baseline.saturating_sub(1);
         }
         if case.fixed().next().is_some() {
-            self.fixed.add(case, || case.fixed().cloned().collect::<Vec<_>>().join("; "));
+            self.fixed.add(case, || case.fixed().cloned().join("; "));
         }
         if !case.is_complete() {
             self.not_run.add(case, || case.not_run());

@@ -20,9 +20,7 @@ pub const PULSE: Duration = Duration::from_millis(50);
 pub enum Message {
     /// The visible GPUs, from a worker that was started to list them.
     Gpus(Vec<DeviceInfo>),
-    /// Its device is open.
     Ready(Box<DeviceInfo>),
-    /// News of a case.
     Progress(Progress),
     /// It has used this much memory so far, which a stop before the task's end should know.
     Memory(MemoryUse),
@@ -58,7 +56,6 @@ impl End {
 /// Something that happened to one worker.
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// It sent a message.
     Said(Message),
     /// Its process has ended. Nothing follows until it is started again.
     Ended(End),
@@ -67,17 +64,13 @@ pub enum Event {
 /// Something to do. A number is a worker's position.
 #[derive(Debug)]
 pub enum Action {
-    /// Start the worker's process.
     Start(usize),
-    /// Give it a task.
     Send(usize, Task),
-    /// Kill its process.
     Kill(usize),
     /// Keep a check of a case that has yet to finish on it.
     Keep(usize, CaseId, Box<Check>),
     /// Record a case's result on it.
     Finish(usize, CaseId, Outcome),
-    /// Tell the user.
     Notice(String),
 }
 

@@ -87,7 +87,6 @@ impl<'a> Dispatcher<'a> {
         dispatcher
     }
 
-    /// The workers.
     pub fn workers(&self) -> &[Worker] {
         self.workers
     }
@@ -172,7 +171,6 @@ impl<'a> Dispatcher<'a> {
         busy
     }
 
-    /// Lets time pass.
     pub fn tick(&mut self, elapsed: Duration) {
         for position in 0..self.workers.len() {
             let worker = &mut self.workers[position];

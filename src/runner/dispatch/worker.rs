@@ -28,7 +28,6 @@ pub(super) enum Life {
 pub enum Activity {
     /// Its process is starting, or starting again.
     Starting,
-    /// It has no work.
     Idle,
     /// It has this many cases in flight.
     Checking(usize),
@@ -41,11 +40,9 @@ pub enum Activity {
 /// The case that a worker has worked on for longest.
 #[derive(Clone, Copy, Debug)]
 pub struct LongCase {
-    /// The case.
     pub case: CaseId,
     /// Its time so far, less the waiting.
     pub seconds: f64,
-    /// What it is doing.
     pub stage: Stage,
     /// How many of its checks are known to be done.
     pub checks: usize,
@@ -111,7 +108,6 @@ impl Worker {
         self.lanes
     }
 
-    /// What it is doing.
     pub fn activity(&self) -> Activity {
         match (&self.life, &self.triage) {
             (Life::Retired, _) => Activity::Retired,

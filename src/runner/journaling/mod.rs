@@ -30,11 +30,8 @@ pub use succession::Mismatch;
 /// A line that has been added to the journal.
 #[derive(Clone, Copy, Debug)]
 pub struct Recorded<'a> {
-    /// The line.
     pub record: &'a CaseRecord,
-    /// Its entry in the graph.
     pub entry: &'a Entry,
-    /// Where it ran.
     pub device: &'a DeviceRecord,
 }
 

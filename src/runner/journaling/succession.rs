@@ -19,12 +19,7 @@ pub enum Mismatch {
     },
     /// Every device of the run owes every case, and this one is not of the run.
     #[error("it runs every case on {on}, and {device} took no part in it")]
-    Stranger {
-        /// The run's repetition.
-        on: Repetition,
-        /// The pool's device.
-        device: String,
-    },
+    Stranger { on: Repetition, device: String },
 }
 
 impl Pool {
