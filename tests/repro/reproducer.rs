@@ -52,6 +52,13 @@ impl Reproducer {
         Ran::from(Command::new(self.path()).arg(seconds).env("MOCK_FAULT", fault))
     }
 
+    /// Runs it against a right cuDNN whose one kernel has this name.
+    pub fn run_kernel(&self, name: &str) -> Ran {
+        Ran::from(
+            Command::new(self.path()).arg("1e9").env("MOCK_FAULT", "").env("MOCK_KERNEL", name),
+        )
+    }
+
     /// The operands of all executions, in logical order.
     pub fn operands(&self, fault: &str) -> Vec<f64> {
         let mut command = Command::new(self.path());

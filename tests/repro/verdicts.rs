@@ -5,11 +5,11 @@ use convspec::{
     conv::Case,
     oracle::{Data, Dataset, Part},
 };
-
 use serde_json::json;
 
-use crate::reproducer::{
-    CANNOT_RUN, DECLINED, FAULT, INCOMPLETE, RIGHT, Reproducer, run_that_failed,
+use crate::{
+    common::Ran,
+    reproducer::{CANNOT_RUN, DECLINED, FAULT, INCOMPLETE, RIGHT, Reproducer, run_that_failed},
 };
 
 /// The operands that a run gives an engine.
@@ -64,6 +64,19 @@ fn a_broken_installation_is_no_verdict_and_an_internal_error_is_one() {
         program.run("planning=3002").exits(DECLINED);
         program.run("planning=4001").exits(FAULT).says("internal error");
     }
+}
+
+#[test]
+fn an_engine_without_notes_gets_the_wider_bound_if_its_kernel_is_named_winograd() {
+    let program = Reproducer::of("dir=wgrad input=2x3x8x8 filter=4x3x5x5 math=fma algo=engine(7)");
+    let bound = |ran: Ran| -> f64 {
+        let output = ran.exits(RIGHT).stdout;
+        let bound = output.lines().find_map(|line| line.split_once("units, the bound "));
+        bound.expect("the real pass prints its bound").1.parse().unwrap()
+    };
+    let plain = bound(program.run(""));
+    assert!(bound(program.run_kernel("winogradWgrad")) > plain);
+    assert_eq!(bound(program.run_kernel("implicitWgrad")), plain);
 }
 
 fn of_failure(case: &str, check: serde_json::Value) -> Reproducer {
