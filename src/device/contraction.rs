@@ -12,6 +12,8 @@
 //! A strided `dgrad` is one such product for each remainder of the input position, so that no time
 //! goes on taps that miss. `contraction.cu` has the same structures.
 
+use itertools::Itertools;
+
 use crate::conv::{Axis, Case, Direction, Mode, Placement};
 
 /// A batch or channel axis of a tensor.
@@ -144,12 +146,9 @@ impl Contraction {
 
         let strides = [spatial_strides(&result), spatial_strides(&plain)];
         let cuts = geometry.three_axes().map(|axis| cuts(&axis, direction, mode, with_empty));
-        let [depths, heights, widths] = [0, 1, 2].map(|axis| cuts[axis].len());
-        (0..depths * heights * widths).map(move |number| {
-            let chosen = [number / widths / heights, number / widths % heights, number % widths];
+        cuts.into_iter().multi_cartesian_product().map(move |chosen| {
             let mut contraction = common;
-            for axis in 0..3 {
-                let cut = cuts[axis][chosen[axis]];
+            for (axis, cut) in chosen.into_iter().enumerate() {
                 contraction.origin[axis] = cut.origin;
                 cut.rows.apply(&mut contraction.rows, axis, strides[0][axis]);
                 cut.terms.apply(&mut contraction.terms, axis, strides[1][axis]);

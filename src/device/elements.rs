@@ -2,7 +2,6 @@
 
 use crate::conv::DataType;
 
-/// The bits of the element in this slot.
 #[inline]
 pub(crate) fn load_bits(bytes: &[u8], data_type: DataType, slot: u64) -> u64 {
     fn widened<const N: usize>(bytes: &[u8], slot: u64) -> u64 {
@@ -18,7 +17,6 @@ pub(crate) fn load_bits(bytes: &[u8], data_type: DataType, slot: u64) -> u64 {
     }
 }
 
-/// The value of the element in this slot.
 #[inline]
 pub(crate) fn load(bytes: &[u8], data_type: DataType, slot: u64) -> f64 {
     data_type.decode(load_bits(bytes, data_type, slot))

@@ -94,9 +94,7 @@ pub(crate) trait Kernels {
     /// Writes to an address that is not mapped.
     fn trespass(&self) -> Result<(), DeviceError>;
 
-    /// Copies a region to the host.
     fn read(&self, region: Region) -> Result<Vec<u8>, DeviceError>;
 
-    /// Copies bytes to the device.
     fn write(&self, address: u64, bytes: &[u8]) -> Result<(), DeviceError>;
 }

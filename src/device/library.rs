@@ -12,15 +12,13 @@ use crate::{
 
 /// Why the library did not do what it was asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub(crate) enum Refusal {
     /// It does not take these parameters.
-    #[error("{0}")]
     Declined(String),
     /// It answered with any other error.
-    #[error("{0}")]
     Failed(String),
     /// It answered with something false, such as another output shape.
-    #[error("{0}")]
     Wrong(String),
     /// The device cannot go on.
     #[error(transparent)]

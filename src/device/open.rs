@@ -19,7 +19,6 @@ use crate::{
 /// How to open a device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeviceRequest {
-    /// The processor.
     pub kind: DeviceKind,
     /// The size of the arena.
     pub memory_limit: Bytes,
@@ -56,12 +55,10 @@ impl Device {
         })
     }
 
-    /// What the device is.
     pub fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
-    /// How much memory it has used so far.
     pub fn memory_use(&self) -> MemoryUse {
         MemoryUse { peak: self.arena.peak(), outside_arena: self.backend.outside_arena() }
     }

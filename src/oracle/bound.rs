@@ -16,7 +16,6 @@ pub const SUMS_IN_TF32: [Note; 2] = [Note::DownConvertsInputs, Note::ReducedPrec
 /// The error on real data past which an engine is `imprecise`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RealBound {
-    /// The error.
     pub value: f64,
     /// Whether it is narrow enough to judge by.
     pub conclusive: bool,

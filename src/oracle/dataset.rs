@@ -1,5 +1,7 @@
 //! The data that a case is run on.
 
+use std::iter::zip;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -26,7 +28,6 @@ pub enum Data {
     Wide,
     /// Signs in the first operand, and a few signs among zeros in the second.
     Thin {
-        /// Which round.
         round: u32,
         /// Which of its non-zeros.
         part: Part,
@@ -42,12 +43,10 @@ impl Data {
     /// The first set of reals.
     pub const REAL: Self = Self::Real { draw: 0 };
 
-    /// Whether it is a set of reals.
     pub fn is_real(self) -> bool {
         matches!(self, Self::Real { .. })
     }
 
-    /// The pass that uses this data.
     pub fn pass(self) -> Pass {
         if self.is_real() { Pass::Real } else { Pass::Exact }
     }
@@ -65,7 +64,6 @@ impl Data {
         (0..8u64.div_ceil(fewest) as u32).map(|draw| Self::Real { draw }).collect()
     }
 
-    /// How many thin rounds to run.
     pub fn thin_rounds(case: &Case) -> u32 {
         thin::rounds(case).max(draws(case))
     }
@@ -102,7 +100,6 @@ fn draws(case: &Case) -> u32 {
 /// The contents of a case's tensors.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dataset {
-    /// Its name.
     pub data: Data,
     /// The operands, in the order of [`crate::conv::Direction::operands`].
     pub operands: [Pattern; 2],
@@ -115,7 +112,6 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// The data of this name for this case.
     pub fn new(case: &Case, data: Data) -> Self {
         Self::on(Side::Drawn, case, data)
     }
@@ -170,12 +166,7 @@ impl Dataset {
             };
             Some((tensor.name, pattern?))
         });
-        case.direction
-            .operands()
-            .map(TensorName::from)
-            .into_iter()
-            .zip(self.operands)
-            .chain(further)
+        zip(case.direction.operands().map(TensorName::from), self.operands).chain(further)
     }
 
     /// Whether it is meant to lie where the activation is flat, so that its blind elements need no

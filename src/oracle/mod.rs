@@ -24,10 +24,9 @@ pub use narrowing::NarrowingTest;
 pub use pattern::{Pattern, Values};
 pub use status::{Note, Pass, Passes};
 pub use tally::Tally;
-pub use thin::Part;
 pub use tolerance::Tolerance;
 pub use verdict::{ExactVerdict, Limits};
-pub use walk::Walk;
+pub use walk::{Part, Walk};
 
 /// The patterns and the tolerance in C++, for the GPU's kernels and for reproducers.
 pub const HEADER: &str = include_str!("oracle.h");

@@ -12,7 +12,6 @@ const SHARP_BOUND: f64 = 1e-4;
 /// In longer sums, an f32 accumulator could round the factor away by right.
 const MOST_TERMS: f64 = 1e6;
 
-/// The two sets of data of the test.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NarrowingTest {
     /// The exact pass's first set.

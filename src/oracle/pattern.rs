@@ -29,12 +29,7 @@ pub enum Values {
     /// 1 or -1 on the walk, and 0 elsewhere.
     Thin(Walk),
     /// Uniform in an interval.
-    Real {
-        /// The interval's lower end.
-        low: f64,
-        /// Its length.
-        width: f64,
-    },
+    Real { low: f64, width: f64 },
     /// The values of [`Self::Integers`], each once in every block of `2 * amplitude` elements, so
     /// that even two channels cannot be mixed up unseen.
     Distinct {
@@ -73,17 +68,13 @@ impl Values {
     }
 
     /// The same values times a factor. Thin data is never scaled.
-    pub(super) fn times(self, factor: f64) -> Self {
-        match self {
-            Self::Integers { amplitude, scale } => {
-                Self::Integers { amplitude, scale: scale * factor }
-            }
-            Self::Distinct { amplitude, scale } => {
-                Self::Distinct { amplitude, scale: scale * factor }
-            }
-            Self::Real { low, width } => Self::Real { low: low * factor, width: width * factor },
-            Self::Thin(_) => self,
+    pub(super) fn times(mut self, factor: f64) -> Self {
+        match &mut self {
+            Self::Integers { scale, .. } | Self::Distinct { scale, .. } => *scale *= factor,
+            Self::Real { low, width } => (*low, *width) = (*low * factor, *width * factor),
+            Self::Thin(_) => {}
         }
+        self
     }
 
     /// The largest magnitude.

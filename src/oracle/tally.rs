@@ -4,11 +4,9 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Tally {
-    /// Elements that were compared.
     pub compared: u64,
     /// Elements outside the tolerance, those that are not finite among them.
     pub misses: u64,
-    /// Elements that are NaN or infinite.
     pub non_finite: u64,
     /// Elements whose error is visibly not a whole number of units.
     pub fractional: u64,
@@ -25,7 +23,6 @@ pub struct Tally {
     pub strays: [u64; 5],
     /// The largest error, less the result's own rounding.
     pub largest_error: f64,
-    /// The reference's largest magnitude.
     pub largest_reference: f64,
     /// The complement of the first miss's logical index, so that the maximum finds it.
     pub not_first: u64,

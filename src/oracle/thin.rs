@@ -1,8 +1,6 @@
 //! How thin a case's thin data is, and how many rounds of it run.
 
-use serde::{Deserialize, Serialize};
-
-use super::Walk;
+use super::{Part, Walk};
 use crate::conv::Case;
 
 /// The products that a result may have. With the fewest, Winograd in TF32 or f16 stays within half
@@ -11,28 +9,6 @@ pub(super) const PRODUCTS: [u64; 3] = [64, 256, 1024];
 /// Rounds stop at about this many seconds of an H100 for each engine.
 const SECONDS: f64 = 0.25;
 const MOST_ROUNDS: f64 = 1024.0;
-
-/// A share of a thin round's non-zeros.
-///
-/// Convolution is linear, so a true fault in a round is still there in one of its parts, while
-/// rounding errors shrink.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Part {
-    /// Which part.
-    pub index: u32,
-    /// Of how many.
-    pub of: u32,
-}
-
-impl Part {
-    /// All of a round.
-    pub const WHOLE: Self = Self { index: 0, of: 1 };
-
-    /// Its four quarters.
-    pub fn split(self) -> [Self; 4] {
-        [0, 1, 2, 3].map(|quarter| Self { index: self.index + quarter * self.of, of: 4 * self.of })
-    }
-}
 
 /// The most products in a result of a whole round: the fewest that cover the reduced axes in one
 /// round, as far as every type of the case sums them exactly with a bit to spare.

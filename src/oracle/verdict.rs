@@ -45,7 +45,6 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The limits for one set of data, and an engine with these notes.
     pub fn new(case: &Case, dataset: &Dataset, notes: &[Note]) -> Self {
         let has_at_most = |products: u64| match dataset.data {
             Data::Thin { part, .. } => thin_products(case) <= products * u64::from(part.of),

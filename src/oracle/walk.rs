@@ -6,11 +6,29 @@
 //! its own window of steps, each round moves all windows on, and the first and the last corner are
 //! always there. So a result has few products, while the lanes together cover long axes at once.
 
-use super::{
-    Part,
-    extent::{live_range, reduced_lead},
-};
+use serde::{Deserialize, Serialize};
+
+use super::extent::{live_range, reduced_lead};
 use crate::conv::{Case, Direction};
+
+/// A share of a thin round's non-zeros.
+///
+/// Convolution is linear, so a true fault in a round is still there in one of its parts, while
+/// rounding errors shrink.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub index: u32,
+    pub of: u32,
+}
+
+impl Part {
+    pub const WHOLE: Self = Self { index: 0, of: 1 };
+
+    /// Its four quarters.
+    pub fn split(self) -> [Self; 4] {
+        [0, 1, 2, 3].map(|quarter| Self { index: self.index + quarter * self.of, of: 4 * self.of })
+    }
+}
 
 /// The non-zeros of one round, or of a part of one. `oracle.h` has the same fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

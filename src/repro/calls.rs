@@ -1,6 +1,11 @@
 //! The algorithm or engine of a reproducer, in the words of cuDNN's headers.
 
-use super::{ReproError, Subject, list};
+use itertools::Itertools;
+
+use super::{
+    convolution::list,
+    subject::{ReproError, Subject},
+};
 use crate::{
     conv::{Algo, Direction, Keyword, Knob, Layout, Math, NamedAlgo, Step},
     device::{Chain, Description, LegacySteps},
@@ -68,28 +73,17 @@ impl CudnnCalls {
             Algo::Step(_) => Err(ReproError::Step(subject.algo.clone())),
         }
     }
-
-    pub fn legacy_steps(&self) -> Option<&LegacySteps> {
-        match self {
-            Self::Legacy(legacy) => legacy.steps.as_ref(),
-            Self::Graph(_) => None,
-        }
-    }
 }
 
 /// The notes of the algorithm or engine, where they are known before it is planned.
 pub(super) fn known_notes(subject: &Subject) -> Option<Vec<Note>> {
-    let seen = subject.check().map(|check| check.notes.clone());
-    let direction = subject.case.direction;
-    let documented = match subject.algo {
-        Algo::Named(name) => Some(Description::algorithm(direction, name)?.note()),
-        _ => None,
-    };
-    match documented {
-        Some(note) => Some(seen.into_iter().flatten().chain(note).collect()),
+    let check = subject.check();
+    let Algo::Named(name) = subject.algo else {
         // A check that crashed has left no notes.
-        None => seen.filter(|_| subject.check().is_some_and(|check| check.precision.is_some())),
-    }
+        return check.filter(|check| check.precision.is_some()).map(|check| check.notes.clone());
+    };
+    let documented = Description::algorithm(subject.case.direction, name)?.note();
+    Some(check.iter().flat_map(|check| check.notes.clone()).chain(documented).collect())
 }
 
 impl Legacy {
@@ -138,8 +132,7 @@ impl Graph {
             Direction::Dgrad => ("BACKWARD_DATA", "BWD_DATA", ["DX", "W", "DY"]),
             Direction::Wgrad => ("BACKWARD_FILTER", "BWD_FILTER", ["X", "DW", "DY"]),
         };
-        let knobs: Vec<_> =
-            knobs.iter().map(|knob| list(&[knob.kind.into(), knob.value])).collect();
+        let knobs = knobs.iter().map(|knob| list(&[knob.kind.into(), knob.value])).collect_vec();
         Ok(Self {
             index,
             lacks_notes: known_notes(subject).is_none(),

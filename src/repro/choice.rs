@@ -1,9 +1,9 @@
 //! Choosing the one failure of a run that gets a reproducer.
 
 use super::{
-    Sighting, Subject, Target,
     calls::CudnnCalls,
     pytorch::{self, Pick},
+    subject::{Sighting, Subject, Target},
 };
 use crate::{
     compiler::CaseNode,

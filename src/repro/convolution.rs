@@ -1,6 +1,9 @@
 //! A case's sizes and types, as C++ text.
 
-use super::{list, literal};
+use std::fmt::Display;
+
+use itertools::Itertools;
+
 use crate::{
     conv::{Case, DataType, Role},
     device::{Description, TensorDescription},
@@ -77,4 +80,14 @@ pub(super) fn c_type(data_type: DataType) -> &'static str {
         DataType::I8 => "int8_t",
         DataType::I32 => "int32_t",
     }
+}
+
+/// A C++ literal that reads back as the same `double`.
+pub(super) fn literal(value: f64) -> String {
+    format!("{value:?}").replace("inf", "INFINITY")
+}
+
+/// A C++ list: `{1, 2, 3}`.
+pub(super) fn list(items: &[impl Display]) -> String {
+    format!("{{{}}}", items.iter().format(", "))
 }

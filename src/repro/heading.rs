@@ -1,6 +1,6 @@
 //! The comment at the top of a reproducer: the case, and what was seen where.
 
-use super::Sighting;
+use super::subject::Sighting;
 use crate::conv::{Algo, Case};
 
 /// Lines that are safe in a line comment. They name no file, test or machine of the user's.

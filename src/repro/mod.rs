@@ -8,75 +8,29 @@ mod heading;
 mod pytorch;
 mod series;
 mod steps;
+mod subject;
 
 use askama::Template;
 
-use self::{calls::CudnnCalls, convolution::ConvolutionText, series::DataSeries, steps::StepsText};
+use self::{
+    calls::CudnnCalls,
+    convolution::{ConvolutionText, list},
+    series::DataSeries,
+    steps::StepsText,
+    subject::{ReproError, repeats},
+};
 use crate::{
-    conv::{Algo, Case, Direction, Keyword, Probe, Real, RunSettings, Shape, keywords},
-    oracle::{Data, HEADER, NarrowingTest, Pattern, Side, Status, Values},
-    outcome::{Check, DeviceInfo, Mismatch},
+    conv::{Keyword, Shape},
+    oracle::{Data, HEADER, NarrowingTest, Pattern, Side, Values},
+    outcome::Mismatch,
 };
 
 pub(crate) use choice::Choice;
 pub(crate) use pytorch::script as pytorch_script;
+pub(crate) use subject::{Sighting, Subject, Target};
 
 /// Past this many products the reference takes one core more than a few seconds.
 const MOST_HOST_PRODUCTS: f64 = 5e8;
-/// Executions of a check that failed only now and then.
-const FLAKY_REPEAT: u32 = 100;
-
-keywords! {
-    /// What a reproducer calls.
-    pub(crate) enum Target {
-        Cudnn = "cudnn",
-        PyTorch = "pytorch",
-    }
-}
-
-/// What a reproducer is to show.
-#[derive(Clone, Debug)]
-pub(crate) struct Subject {
-    pub case: Case,
-    pub settings: RunSettings,
-    pub algo: Algo,
-    /// The failure, where it comes from a run.
-    pub seen: Option<Sighting>,
-}
-
-/// A failure in a run.
-#[derive(Clone, Debug)]
-pub(crate) struct Sighting {
-    pub check: Check,
-    pub device: Option<DeviceInfo>,
-    /// The variables that were set and that change results.
-    pub environment: Vec<(String, String)>,
-}
-
-/// Why there can be no reproducer.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum ReproError {
-    #[error("a reproducer runs a convolution, and this case runs the probe `{0}` in its place")]
-    Probe(Probe),
-    #[error(
-        "a reproducer runs one algorithm or engine, and `{0}` is the work before any is chosen"
-    )]
-    Step(Algo),
-    #[error("cuDNN has no algorithm `{0}` for `dir = {1}`")]
-    NoSuchAlgorithm(Algo, Direction),
-    #[error("this case cannot be put to cuDNN: {0}")]
-    Indescribable(String),
-    #[error("no data can judge this case: its alpha or beta overflows or underflows its types")]
-    NoData,
-    #[error("stock PyTorch cannot state this case: it never sends cuDNN {0}")]
-    NotSent(String),
-    #[error("the script runs on data that nothing rounds, where `{0}` does not show")]
-    NotOnExactData(Status),
-    #[error("the script runs on data that nothing rounds, and has none for a residual of {0}")]
-    LargeResidual(Real),
-    #[error("the reproducer cannot be written: {0}")]
-    Template(String),
-}
 
 #[derive(Template)]
 #[template(path = "repro/main.cu", escape = "none")]
@@ -95,7 +49,6 @@ struct Reproducer<'a> {
 }
 
 impl Subject {
-    /// The text of the reproducer.
     pub fn source(&self) -> Result<String, ReproError> {
         if let Some(probe) = self.case.probe {
             return Err(ReproError::Probe(probe));
@@ -107,7 +60,7 @@ impl Subject {
             version: env!("CARGO_PKG_VERSION"),
             heading: heading::of(&self.case, Some(&self.algo), self.seen.as_ref()),
             conv: ConvolutionText::new(&self.case, &description),
-            steps: StepsText::new(&self.case, calls.legacy_steps())?,
+            steps: StepsText::new(&self.case, &calls),
             calls,
             tests_narrowing: series::tests_narrowing(self, &all_series),
             all_series,
@@ -122,10 +75,6 @@ impl Subject {
     pub fn pytorch(&self) -> Result<String, ReproError> {
         pytorch::script(&self.case, self.settings.repeat, self.seen.as_ref())
     }
-
-    fn check(&self) -> Option<&Check> {
-        self.seen.as_ref().map(|seen| &seen.check)
-    }
 }
 
 /// The first wrong element, and the last corner of the box around them all.
@@ -133,35 +82,13 @@ fn suspects(mismatch: &Mismatch) -> Vec<u64> {
     let index = |at: &Shape| {
         at.iter().zip(mismatch.shape.iter()).fold(0, |sum, (at, size)| sum * size + at)
     };
-    mismatch
-        .samples
-        .first()
-        .map(|sample| &sample.at)
-        .into_iter()
-        .chain([&mismatch.highest])
-        .map(index)
-        .collect()
-}
-
-/// Executions on each set of data.
-fn repeats(asked: u32, check: Option<&Check>) -> u32 {
-    let is_rare = |check: &Check| matches!(check.status, Status::Flaky | Status::Nondeterministic);
-    asked.max(if check.is_some_and(is_rare) { FLAKY_REPEAT } else { 1 })
-}
-
-/// A C++ literal that reads back as the same `double`.
-fn literal(value: f64) -> String {
-    format!("{value:?}").replace("inf", "INFINITY")
-}
-
-/// A C++ list: `{1, 2, 3}`.
-fn list<T: ToString>(items: &[T]) -> String {
-    format!("{{{}}}", items.iter().map(T::to_string).collect::<Vec<_>>().join(", "))
+    let first = mismatch.samples.first().map(|sample| &sample.at);
+    first.into_iter().chain([&mismatch.highest]).map(index).collect()
 }
 
 mod filters {
     #[askama::filter_fn]
     pub fn number(value: &f64, _: &dyn askama::Values) -> askama::Result<String> {
-        Ok(super::literal(*value))
+        Ok(super::convolution::literal(*value))
     }
 }

@@ -2,7 +2,10 @@
 
 use askama::Template;
 
-use super::{ReproError, Sighting, heading, repeats};
+use super::{
+    heading,
+    subject::{ReproError, Sighting, repeats},
+};
 use crate::{
     conv::{
         Axis, Case, DataType, Direction, Layout, Math, Real, Role,

@@ -2,7 +2,10 @@
 
 use std::iter::successors;
 
-use super::{ReproError, Subject, calls::known_notes};
+use super::{
+    calls::known_notes,
+    subject::{ReproError, Subject},
+};
 use crate::oracle::{
     Data, Dataset, Limits, NarrowingTest, Note, Part, Pattern, RealBound, SUMS_IN_TF32, Side,
     Status, Tolerance,
@@ -64,9 +67,9 @@ impl DataSeries {
         let (case, tolerance) = (&subject.case, subject.settings.tolerance);
         let dataset = |data| Dataset::sides(case, data).nth(side);
         let first = dataset(*sets.first()?).filter(|first| first.fits(case))?;
-        let limits = |set: &Dataset| {
-            Limits::new(case, set, &known_notes(subject).unwrap_or(SUMS_IN_TF32.into()))
-        };
+        let notes = known_notes(subject);
+        let assumed = notes.as_deref().unwrap_or(&SUMS_IN_TF32);
+        let limits = |set: &Dataset| Limits::new(case, set, assumed);
         let quarter = |whole: &Dataset| match whole.data {
             Data::Thin { round, part } if !limits(whole).any_miss => {
                 dataset(Data::Thin { round, part: part.split()[0] })
@@ -78,6 +81,7 @@ impl DataSeries {
             set.operands.map(Some).into_iter().chain(rest).collect()
         };
         let bound = |notes: &[Note]| RealBound::new(case, &first, notes, tolerance).enforced();
+        let rounding_more = [&[Note::Fft][..], &[Note::Winograd], &SUMS_IN_TF32];
         Some(Self {
             data: first.data,
             is_recorded: false,
@@ -85,15 +89,9 @@ impl DataSeries {
             rounds: sets.iter().filter_map(|&data| dataset(data)).map(patterns).collect(),
             tolerance: Tolerance::new(case, &first),
             limits: successors(Some(first), quarter).map(|set| limits(&set)).collect(),
-            bounds: match known_notes(subject) {
-                Some(notes) => [bound(&notes); 2],
-                None => [
-                    bound(&[]),
-                    [&[Note::Fft][..], &[Note::Winograd], &SUMS_IN_TF32]
-                        .map(bound)
-                        .into_iter()
-                        .fold(0.0, f64::max),
-                ],
+            bounds: match &notes {
+                Some(notes) => [bound(notes); 2],
+                None => [bound(&[]), rounding_more.into_iter().map(bound).fold(0.0, f64::max)],
             },
         })
     }

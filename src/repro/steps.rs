@@ -1,9 +1,12 @@
 //! A case's fused steps, as C++ text.
 
-use super::{ReproError, convolution::c_type, literal};
+use super::{
+    calls::{CudnnCalls, Graph},
+    convolution::{c_type, literal},
+};
 use crate::{
     conv::{Case, Keyword, TensorName},
-    device::{Chain, LegacySteps, TensorDescription},
+    device::{Chain, TensorDescription},
 };
 
 /// Buffers go by their names in the reproducer's `Bench`.
@@ -23,15 +26,13 @@ pub(super) struct StepsText {
 
 impl StepsText {
     /// None for a plain case.
-    pub fn new(case: &Case, legacy: Option<&LegacySteps>) -> Result<Option<Self>, ReproError> {
-        if !case.is_fused() {
-            return Ok(None);
-        }
+    pub fn new(case: &Case, calls: &CudnnCalls) -> Option<Self> {
         let fusion = case.fusion;
-        let (z_in, channels) = match legacy {
-            Some(legacy) => (Some(legacy.z_in), Some(legacy.bias)),
-            None => {
-                let chain = Chain::new(case).map_err(ReproError::Indescribable)?;
+        let (z_in, channels) = match calls {
+            CudnnCalls::Legacy(legacy) => {
+                legacy.steps.as_ref().map(|it| (it.z_in, it.bias)).unzip()
+            }
+            CudnnCalls::Graph(Graph { chain, .. }) => {
                 let mut operands = chain.operations.iter().filter_map(|step| step.operand);
                 let by_channel = operands.find(|(name, _)| *name != TensorName::Z);
                 (Chain::z_in(case), by_channel.map(|(_, tensor)| tensor))
@@ -46,7 +47,7 @@ impl StepsText {
             fusion.bias.then(|| " + bias[channel]".to_owned()),
         ];
         let terms = String::from_iter(terms.into_iter().flatten());
-        Ok(Some(Self {
+        case.is_fused().then(|| Self {
             formula: format!(
                 "ALPHA * convolution{terms}, then the activation {}",
                 fusion.activation
@@ -58,7 +59,7 @@ impl StepsText {
             z_in: z_in.map(buffer),
             channels,
             channel_type: c_type(case.channel_type()),
-        }))
+        })
     }
 
     /// The buffers that only the steps read, each with the place of its pattern in a series.

@@ -5,9 +5,8 @@ use std::{sync::Arc, time::Duration};
 use indexmap::IndexSet;
 
 use super::{
-    Extent,
     faults::{FAULTS, is_fatal, is_fused, matters, steps_for},
-    shapes::shapes,
+    shapes::{Extent, shapes},
 };
 use crate::{
     compiler::CaseNode,

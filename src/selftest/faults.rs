@@ -47,23 +47,18 @@ pub(super) fn is_fatal(fault: Fault) -> bool {
 /// The fused steps of the case that has this place among a fault's. Every cuDNN has ready kernels
 /// for them, in both APIs.
 pub(super) fn steps_for(fault: Fault, position: usize) -> Fusion {
-    let (residual, buffer) = match fault {
-        Fault::BiasFromWrongChannel | Fault::LastTileNotActivated | Fault::WriteAfterBias
-            if position.is_multiple_of(2) =>
-        {
-            (0.0, ResidualBuffer::Own)
-        }
+    let needs_residual = matches!(fault, Fault::ResidualDropped | Fault::ResidualAfterActivation);
+    let (residual, buffer) = match position % 3 {
         _ if !is_fused(fault) => return Fusion::NONE,
-        _ => {
-            [(1.0, ResidualBuffer::Own), (0.5, ResidualBuffer::Output), (-0.3, ResidualBuffer::Own)]
-                [position % 3]
-        }
+        _ if !needs_residual && position.is_multiple_of(2) => (0.0, ResidualBuffer::Own),
+        0 => (1.0, ResidualBuffer::Own),
+        1 => (0.5, ResidualBuffer::Output),
+        _ => (-0.3, ResidualBuffer::Own),
     };
     let activation = Activation::new(Function::Relu);
     Fusion { scale: false, residual: Real(residual), buffer, bias: true, activation }
 }
 
-/// Whether it is a fault of the fused steps.
 pub(super) fn is_fused(fault: Fault) -> bool {
     matches!(
         fault,

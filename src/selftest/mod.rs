@@ -6,22 +6,15 @@ mod score;
 mod shapes;
 
 use cases::{PlantedCase, planted_cases};
+use itertools::izip;
 pub use score::{Misjudged, Score, Share};
+pub use shapes::Extent;
 
 use crate::{
     device::{DeviceError, Plant},
     oracle::Passes,
     runner::{Pool, RunOptions},
 };
-
-/// How many cases a selftest has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    /// A few small ones for each fault.
-    Quick,
-    /// Up to a hundred for each fault, with long reductions among them.
-    Full,
-}
 
 /// Cases with planted faults, and the same cases without.
 #[derive(Debug)]
@@ -35,7 +28,6 @@ impl Selftest {
         Self { cases: planted_cases(extent, seed) }
     }
 
-    /// How many cases it has.
     pub fn cases(&self) -> usize {
         self.cases.len()
     }
@@ -59,8 +51,7 @@ impl Selftest {
         let mut score = Score::new();
 
         let nodes: Vec<_> = others.iter().map(|planted| planted.node(device)).collect();
-        for ((planted, node), outcome) in others.iter().zip(&nodes).zip(pool.check(&nodes, &both)?)
-        {
+        for (planted, node, outcome) in izip!(&others, &nodes, pool.check(&nodes, &both)?) {
             outcome.checks.iter().for_each(|check| score.count(planted.fault, node, check));
         }
         finished("the oracle", &score);
@@ -71,7 +62,7 @@ impl Selftest {
 
         // These come last, since a new worker must load the library's kernels again.
         let nodes: Vec<_> = fatal.iter().map(|planted| planted.node(device)).collect();
-        for ((planted, node), outcome) in fatal.iter().zip(&nodes).zip(pool.check(&nodes, &both)?) {
+        for (planted, node, outcome) in izip!(&fatal, &nodes, pool.check(&nodes, &both)?) {
             for check in &outcome.checks {
                 score.count(planted.fault, node, check);
                 score.count_customary(planted.fault, check);

@@ -12,9 +12,8 @@ use crate::{
 };
 
 /// So many checks out of so many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, derive_more::Add, derive_more::Sum)]
 pub struct Share {
-    /// The checks that were flagged.
     pub flagged: u64,
     /// The checks that ran.
     pub of: u64,
@@ -23,7 +22,6 @@ pub struct Share {
 /// What became of the checks with one fault, or of those with none.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// The fault.
     pub fault: Option<Fault>,
     /// The statuses that name it rightly.
     pub right: &'static [Status],
@@ -36,18 +34,13 @@ pub struct Row {
 /// A fault that escaped or got the wrong status, or an alarm without a fault.
 #[derive(Clone, Debug)]
 pub struct Misjudged {
-    /// What was planted.
     pub fault: Option<Fault>,
-    /// The case.
     pub node: CaseNode,
-    /// What was made of it.
     pub check: Check,
 }
 
-/// The result of a selftest.
 #[derive(Clone, Debug)]
 pub struct Score {
-    /// A row for each fault.
     pub faults: Vec<Row>,
     /// The same cases without a fault.
     pub sound: Row,
@@ -84,7 +77,7 @@ impl Score {
         let row = self.row(fault);
         // A fault that is blamed on the case as a whole has not been traced to its engine.
         let right = row.right.contains(&check.status) && !matches!(check.algo, Algo::Step(_));
-        row.oracle.add(if fault.is_some() { right } else { check.status.is_failure() });
+        row.oracle.count(if fault.is_some() { right } else { check.status.is_failure() });
         if !right {
             self.mistakes.push(Misjudged { fault, node: node.clone(), check: check.clone() });
         }
@@ -94,7 +87,7 @@ impl Score {
     pub(super) fn count_customary(&mut self, fault: Option<Fault>, check: &Check) {
         let plain = matches!(check.status, Status::Crash | Status::Timeout | Status::Rejected);
         if ran(check) {
-            self.row(fault).customary.add(plain || check.fails_customary);
+            self.row(fault).customary.count(plain || check.fails_customary);
         }
     }
 
@@ -109,16 +102,9 @@ fn ran(check: &Check) -> bool {
 }
 
 impl Share {
-    fn add(&mut self, flagged: bool) {
+    fn count(&mut self, flagged: bool) {
         self.flagged += u64::from(flagged);
         self.of += 1;
-    }
-}
-
-impl std::iter::Sum for Share {
-    fn sum<I: Iterator<Item = Self>>(shares: I) -> Self {
-        let add = |a: Self, b: Self| Self { flagged: a.flagged + b.flagged, of: a.of + b.of };
-        shares.fold(Self::default(), add)
     }
 }
 

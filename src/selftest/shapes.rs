@@ -1,7 +1,17 @@
 //! The convolutions that faults are planted in.
 
-use super::Extent;
+use itertools::iproduct;
+
 use crate::conv::{Case, CaseDraft, DataType, Direction, Geometry, Keyword, Layout, Math, Mode};
+
+/// How many cases a selftest has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// A few small ones for each fault.
+    Quick,
+    /// Up to a hundred for each fault, with long reductions among them.
+    Full,
+}
 
 /// The sizes of a convolution, with one stride, padding and dilation for all axes.
 #[derive(Clone, Copy)]
@@ -60,20 +70,15 @@ const ARITHMETIC: [(DataType, DataType, Math); 6] = [
 
 /// Every combination of sizes, direction, arithmetic and layout, with the last varying fastest.
 pub(super) fn shapes(extent: Extent) -> Vec<Case> {
-    let mut cases = Vec::new();
     let fits = |sizes: &&Sizes| extent == Extent::Full || sizes.geometry().flops() <= QUICK_FLOPS;
-    for sizes in SHORT.iter().chain(&LONG).filter(fits) {
-        for &direction in Direction::ALL {
-            for (data_type, compute, math) in ARITHMETIC {
-                cases.extend([Layout::Nchw, Layout::Nhwc].map(|layout| {
-                    let draft = CaseDraft::new(direction, sizes.geometry(), data_type, layout);
-                    Case::new(CaseDraft { compute, math, mode: sizes.mode, ..draft })
-                        .expect("the tables hold valid convolutions")
-                }));
-            }
-        }
-    }
-    cases
+    let sizes = SHORT.iter().chain(&LONG).filter(fits);
+    iproduct!(sizes, Direction::ALL, ARITHMETIC, [Layout::Nchw, Layout::Nhwc])
+        .map(|(sizes, &direction, (data_type, compute, math), layout)| {
+            let draft = CaseDraft::new(direction, sizes.geometry(), data_type, layout);
+            Case::new(CaseDraft { compute, math, mode: sizes.mode, ..draft })
+                .expect("the tables hold valid convolutions")
+        })
+        .collect()
 }
 
 impl Sizes {

@@ -26,6 +26,7 @@ use crate::{
 /// Bytes that one thread fills at a time.
 const CHUNK: usize = 1 << 16;
 
+#[derive(Default)]
 pub(super) struct CpuKernels {
     memory: Arc<Memory>,
     tallies: RefCell<Vec<Tally>>,
@@ -38,13 +39,7 @@ pub(super) struct CpuKernels {
 impl CpuKernels {
     pub fn new(memory: Arc<Memory>) -> Self {
         let tallies = RefCell::new(vec![Tally::default(); MOST_TALLIES]);
-        Self {
-            memory,
-            tallies,
-            stalled: Cell::default(),
-            current_span: Cell::new(None),
-            spans: RefCell::default(),
-        }
+        Self { memory, tallies, ..Self::default() }
     }
 }
 

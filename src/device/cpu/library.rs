@@ -32,13 +32,12 @@ impl Library for CpuLibrary {
     fn offer(&self, case: &Case, _: &Query) -> Result<Vec<Offer>, Refusal> {
         let offers = ALGORITHMS.into_iter().enumerate().map(|(rank, name)| {
             let plan = self.plan(case, name);
-            let plan = move || plan.map(|plan| Box::new(plan) as Box<dyn Plan>);
             Offer {
                 compile: None,
                 algo: Algo::Named(name),
                 ranks: vec![(Heuristic::Legacy, rank as u32)],
                 notes: Vec::new(),
-                plan: Box::new(plan),
+                plan: Box::new(move || plan),
             }
         });
         Ok(offers.collect())
@@ -63,7 +62,7 @@ impl Library for CpuLibrary {
 }
 
 impl CpuLibrary {
-    fn plan(&self, case: &Case, name: NamedAlgo) -> Result<CpuPlan, Refusal> {
+    fn plan(&self, case: &Case, name: NamedAlgo) -> Result<Box<dyn Plan>, Refusal> {
         let integers = case.operand_types().iter().all(|kind| kind.is_integer());
         if case.compute == DataType::I8 || (case.compute == DataType::I32 && !integers) {
             return Err(Refusal::Declined(format!(
@@ -71,7 +70,7 @@ impl CpuLibrary {
                 case.compute
             )));
         }
-        Ok(CpuPlan { memory: self.0.clone(), case: case.clone(), name })
+        Ok(Box::new(CpuPlan { memory: self.0.clone(), case: case.clone(), name }))
     }
 }
 

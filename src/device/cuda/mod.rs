@@ -54,16 +54,15 @@ fn describe(
     nvrtc: &Nvrtc,
 ) -> Result<DeviceInfo, DeviceError> {
     let (free_memory, total_memory) = gpu.memory()?;
-    let libraries =
-        Libraries { driver: driver::description(), cudnn: cudnn.file.clone(), nvrtc: nvrtc.file() };
+    let (cudnn, nvrtc) = (cudnn.file.clone(), nvrtc.file.clone());
     Ok(DeviceInfo {
         kind: DeviceKind::Gpu(ordinal),
         model: gpu.name.clone(),
         uuid: Some(gpu.uuid.clone()),
-        sm: Some(gpu.sm()),
+        sm: Some(gpu.sm),
         total_memory,
         free_memory,
-        libraries: Some(libraries),
+        libraries: Some(Libraries { driver: driver::description(), cudnn, nvrtc }),
     })
 }
 

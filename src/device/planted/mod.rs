@@ -1,23 +1,24 @@
 //! A library that wraps another and plants faults in its algorithms.
 
-mod fused;
+mod faulty;
 mod plant;
 
 use std::{io::Write, rc::Rc};
 
-pub use self::plant::{Fault, Plant};
+use self::faulty::{Faulty, TILE_WORKSPACE, each};
 use crate::{
     conv::{Algo, Bytes, Case, DataType, Probe, Role, Shape, TensorName},
     device::{
         DeviceError,
-        elements::{load, store},
-        frame::Frame,
+        elements::load,
         kernels::Kernels,
         library::{Library, Offer, Plan, ProbePlan, Query, Refusal},
-        memory::{Buffers, Region},
+        memory::Buffers,
     },
-    oracle::{Note, mix},
+    oracle::Note,
 };
+
+pub use self::plant::{Fault, Plant};
 
 pub(super) struct Planted {
     pub library: Box<dyn Library>,
@@ -63,20 +64,11 @@ fn abort() -> ! {
     std::process::abort()
 }
 
-/// A real algorithm, with its tensors altered through the host before or after it runs.
-struct Faulty {
-    plan: Box<dyn Plan>,
-    plant: Plant,
-    case: Case,
-    kernels: Rc<dyn Kernels>,
-    runs: u64,
-}
-
 impl Plan for Faulty {
     fn workspace(&self) -> Bytes {
         let least = match self.plant.fault {
             Fault::ReadsWorkspace => 256,
-            Fault::LastTileNotActivated => fused::WORKSPACE,
+            Fault::LastTileNotActivated => TILE_WORKSPACE,
             _ => 0,
         };
         self.plan.workspace().max(Bytes(least))
@@ -97,11 +89,6 @@ impl Plan for Faulty {
         }
         let (role, data_type) = (self.case.direction.result(), self.case.result_type());
         let (result, size) = (buffers.tensor(role), data_type.size());
-        let last = |role| -> Shape { self.case.shape(role).iter().map(|size| size - 1).collect() };
-        let (last_tap, last_input) = (last(Role::Filter), last(Role::Input));
-        let zero_last = |axis: usize| {
-            move |at: &Shape, value| if at[axis] == last_input[axis] { 0.0 } else { value }
-        };
         match self.plant.fault {
             Fault::OneRunInTen if !(self.runs + self.case.seed % 10).is_multiple_of(10) => {
                 self.plan.execute(buffers)
@@ -113,17 +100,12 @@ impl Plan for Faulty {
                 self.then_add(buffers, role, load(&stale, data_type, 0))
             }
             Fault::DropLastTap => self.with_altered(buffers, Role::Filter, |values, shape| {
-                each(values, shape, |at, value| if at[2..] == last_tap[2..] { 0.0 } else { value });
+                let taps: u64 = shape[2..].iter().product();
+                values.chunks_mut(taps as usize).for_each(|filter| filter[taps as usize - 1] = 0.0);
             }),
-            Fault::DropLastBatch => {
-                self.with_altered(buffers, Role::Input, |v, s| each(v, s, zero_last(0)))
-            }
-            Fault::DropLastChannel => {
-                self.with_altered(buffers, Role::Input, |v, s| each(v, s, zero_last(1)))
-            }
-            Fault::DropLastRow => {
-                self.with_altered(buffers, Role::Input, |v, s| each(v, s, zero_last(2)))
-            }
+            Fault::DropLastBatch => self.without_last(buffers, 0),
+            Fault::DropLastChannel => self.without_last(buffers, 1),
+            Fault::DropLastRow => self.without_last(buffers, 2),
             Fault::FlippedFilter => self.with_altered(buffers, Role::Filter, |values, shape| {
                 let taps: u64 = shape[2..].iter().product();
                 values.chunks_mut(taps as usize).for_each(<[f64]>::reverse);
@@ -186,72 +168,4 @@ impl Plan for Faulty {
             }
         }
     }
-}
-
-impl Faulty {
-    /// Executes, then adds to one element, which the case's seed picks.
-    fn then_add(&mut self, buffers: &Buffers, role: Role, amount: f64) -> Result<(), Refusal> {
-        self.plan.execute(buffers)?;
-        let (shape, data_type) = (self.case.shape(role), self.case.storage(role).data_type);
-        let at = shape.coordinates(mix(self.case.seed, 0) % shape.elements());
-        let offset = self.case.placement(role).position(&at) * data_type.size();
-        let element = buffers.tensor(role).part(offset, data_type.size());
-        let mut bytes = self.kernels.read(element)?;
-        let value = load(&bytes, data_type, 0);
-        store(&mut bytes, data_type, 0, value + amount);
-        Ok(self.kernels.write(element.address, &bytes)?)
-    }
-
-    /// Executes, then changes one element of the result's type at an address.
-    fn then_scribble(&mut self, buffers: &Buffers, address: u64) -> Result<(), Refusal> {
-        self.plan.execute(buffers)?;
-        let size = self.case.result_type().size();
-        let old = self.kernels.read(Region { address, len: size })?;
-        let new: Vec<_> = old.iter().map(|byte| !byte).collect();
-        Ok(self.kernels.write(address, &new)?)
-    }
-
-    /// Executes with an operand altered for that time, or alters the result afterwards.
-    fn with_altered(
-        &mut self,
-        buffers: &Buffers,
-        name: impl Into<TensorName>,
-        change: impl FnOnce(&mut [f64], &Shape),
-    ) -> Result<(), Refusal> {
-        let name = name.into();
-        if name == self.case.direction.result().into() {
-            self.plan.execute(buffers)?;
-            self.alter(buffers, name, change)?;
-        } else {
-            let original = self.alter(buffers, name, change)?;
-            self.plan.execute(buffers)?;
-            self.kernels.write(buffers.tensor(name).address, &original)?;
-        }
-        Ok(())
-    }
-
-    /// Changes a tensor's values, given in logical order, and returns the bytes that it had.
-    fn alter(
-        &self,
-        buffers: &Buffers,
-        name: impl Into<TensorName>,
-        change: impl FnOnce(&mut [f64], &Shape),
-    ) -> Result<Vec<u8>, DeviceError> {
-        let name = name.into();
-        let tensor = self.case.tensor_named(name).expect("the plant strikes only where it is");
-        let (frame, region) = (Frame::new(&tensor, 0), buffers.tensor(name));
-        let original = self.kernels.read(region)?;
-        let mut values = frame.values(&original);
-        change(&mut values, &frame.shape);
-        let mut bytes = original.clone();
-        for (slot, index) in frame.elements() {
-            store(&mut bytes, frame.data_type, slot, values[index as usize]);
-        }
-        self.kernels.write(region.address, &bytes)?;
-        Ok(original)
-    }
-}
-
-fn each(values: &mut [f64], shape: &Shape, change: impl Fn(&Shape, f64) -> f64) {
-    (0..).zip(values).for_each(|(index, value)| *value = change(&shape.coordinates(index), *value));
 }

@@ -14,25 +14,18 @@ keywords! {
     pub enum Fault {
         /// One element of the result is off by one, where its type can show that.
         OffByOne = "off_by_one",
-        /// The last filter tap is left out.
         DropLastTap = "drop_last_tap",
-        /// The last input row is left out.
         DropLastRow = "drop_last_row",
-        /// The last input channel is left out.
         DropLastChannel = "drop_last_channel",
-        /// The last image of the batch is left out.
         DropLastBatch = "drop_last_batch",
         /// The filter is applied in the other mode.
         FlippedFilter = "flipped_filter",
         /// The result's last element is not written.
         UnwrittenTail = "unwritten_tail",
-        /// Beta is taken as 0.
         BetaIgnored = "beta_ignored",
         /// Each channel gets the next one's bias.
         BiasFromWrongChannel = "bias_from_wrong_channel",
-        /// The residual is left out.
         ResidualDropped = "residual_dropped",
-        /// The residual is added after the activation.
         ResidualAfterActivation = "residual_after_activation",
         /// The result's last 32 elements get no activation.
         LastTileNotActivated = "last_tile_not_activated",
@@ -58,9 +51,7 @@ keywords! {
         Refuses = "refuses",
         /// A real illegal access: in a kernel on a GPU, and a segmentation fault on the CPU.
         IllegalAccess = "illegal_access",
-        /// The process aborts.
         Abort = "abort",
-        /// The process aborts while the algorithm is planned.
         AbortInPlanning = "abort_in_planning",
         /// The execution takes [`Plant::seconds`], and then ends by itself.
         Hang = "hang",
@@ -79,25 +70,20 @@ keywords! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plant {
-    /// The fault.
     pub fault: Fault,
     /// Only in the checks that this names.
-    #[serde(default)]
     pub algo: Option<Selector>,
     /// Only in cases with this `seed`.
-    #[serde(default)]
     pub seed: Option<u64>,
     /// Only in cases that meet this condition, as `where` takes it: `"max(pad) >= 4"`.
     #[serde(default)]
     pub when: CaseCondition,
     /// Only in these executions of a check, from 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub executions: Option<Vec<u64>>,
     /// Only on the worker with this position in the run's list of devices, from 0.
-    #[serde(default)]
     pub worker: Option<usize>,
     /// How long a hang lasts; 10 by default.
-    #[serde(default)]
     pub seconds: Option<f64>,
 }
 

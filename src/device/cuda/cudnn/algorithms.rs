@@ -1,6 +1,8 @@
 //! The legacy algorithms of each direction, and what is known of algorithms and engines
 //! besides what they say.
 
+use itertools::Itertools;
+
 use super::api::{Code, Performance};
 use crate::{
     conv::{Direction, NamedAlgo},
@@ -37,11 +39,8 @@ impl Algorithm {
 
     /// The algorithms of one of cuDNN's lists, each at its first place.
     pub(super) fn each_once(direction: Direction, list: &[Performance]) -> Vec<Self> {
-        let place = |own: &Self| list.iter().position(|entry| entry.algorithm == own.code);
-        let mut listed: Vec<Self> =
-            Self::all(direction).filter(|own| place(own).is_some()).collect();
-        listed.sort_by_key(place);
-        listed
+        let known = |code| Self::all(direction).find(|own| own.code == code);
+        list.iter().map(|entry| entry.algorithm).unique().filter_map(known).collect()
     }
 
     pub fn note(self) -> Option<Note> {

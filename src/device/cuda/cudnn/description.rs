@@ -176,7 +176,6 @@ impl TensorDescription {
         Ok(())
     }
 
-    /// The type of one element.
     pub fn element_type(&self) -> cudnnDataType_t {
         type_code(self.data_type)
     }

@@ -73,29 +73,27 @@ impl Chain {
 
 impl Pointwise {
     fn activation(Activation { function, slope }: Activation) -> Option<Self> {
-        let (mode, parameter) = match function {
+        let mode = match function {
             Function::None => return None,
-            Function::Relu => (Mode::CUDNN_POINTWISE_RELU_FWD, None),
-            Function::Relu6 => (
-                Mode::CUDNN_POINTWISE_RELU_FWD,
-                Some((Name::CUDNN_ATTR_POINTWISE_RELU_UPPER_CLIP, 6.0)),
-            ),
-            Function::LeakyRelu => (
-                Mode::CUDNN_POINTWISE_RELU_FWD,
-                Some((Name::CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP_SLOPE, slope.0)),
-            ),
-            Function::Elu => {
-                (Mode::CUDNN_POINTWISE_ELU_FWD, Some((Name::CUDNN_ATTR_POINTWISE_ELU_ALPHA, 1.0)))
+            Function::Relu | Function::Relu6 | Function::LeakyRelu => {
+                Mode::CUDNN_POINTWISE_RELU_FWD
             }
-            Function::Sigmoid => (Mode::CUDNN_POINTWISE_SIGMOID_FWD, None),
-            Function::Tanh => (Mode::CUDNN_POINTWISE_TANH_FWD, None),
-            Function::Gelu => (Mode::CUDNN_POINTWISE_GELU_FWD, None),
-            Function::Silu => (
-                Mode::CUDNN_POINTWISE_SWISH_FWD,
-                Some((Name::CUDNN_ATTR_POINTWISE_SWISH_BETA, 1.0)),
-            ),
+            Function::Elu => Mode::CUDNN_POINTWISE_ELU_FWD,
+            Function::Sigmoid => Mode::CUDNN_POINTWISE_SIGMOID_FWD,
+            Function::Tanh => Mode::CUDNN_POINTWISE_TANH_FWD,
+            Function::Gelu => Mode::CUDNN_POINTWISE_GELU_FWD,
+            Function::Silu => Mode::CUDNN_POINTWISE_SWISH_FWD,
         };
-        Some(Self { mode, parameters: Vec::from_iter(parameter), operand: None, alphas: [1.0; 2] })
+        let parameters = match function {
+            Function::Relu6 => vec![(Name::CUDNN_ATTR_POINTWISE_RELU_UPPER_CLIP, 6.0)],
+            Function::LeakyRelu => {
+                vec![(Name::CUDNN_ATTR_POINTWISE_RELU_LOWER_CLIP_SLOPE, slope.0)]
+            }
+            Function::Elu => vec![(Name::CUDNN_ATTR_POINTWISE_ELU_ALPHA, 1.0)],
+            Function::Silu => vec![(Name::CUDNN_ATTR_POINTWISE_SWISH_BETA, 1.0)],
+            _ => Vec::new(),
+        };
+        Some(Self { mode, parameters, operand: None, alphas: [1.0; 2] })
     }
 }
 

@@ -24,8 +24,7 @@ functions! {
     pub(super) struct Api {
         fn cuInit(c_uint) -> Status;
         fn cuDriverGetVersion(*mut c_int) -> Status;
-        fn cuGetErrorName(Status, *mut *const c_char) -> Status;
-        fn cuGetErrorString(Status, *mut *const c_char) -> Status;
+        fn [cuGetErrorName, cuGetErrorString](Status, *mut *const c_char) -> Status;
         fn cuDeviceGetCount(*mut c_int) -> Status;
         fn cuDeviceGet(*mut CUdevice, c_int) -> Status;
         fn cuDeviceGetName(*mut u8, c_int, CUdevice) -> Status;
@@ -49,9 +48,7 @@ functions! {
             *mut *mut c_void, *mut *mut c_void,
         ) -> Status;
         fn cuStreamCreate(*mut CUstream, c_uint) -> Status;
-        fn cuStreamQuery(CUstream) -> Status;
-        fn cuStreamSynchronize(CUstream) -> Status;
-        fn cuStreamDestroy_v2(CUstream) -> Status;
+        fn [cuStreamQuery, cuStreamSynchronize, cuStreamDestroy_v2](CUstream) -> Status;
         fn cuEventCreate(*mut CUevent, c_uint) -> Status;
         fn cuEventRecord(CUevent, CUstream) -> Status;
         fn cuEventSynchronize(CUevent) -> Status;

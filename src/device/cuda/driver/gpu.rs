@@ -19,8 +19,9 @@ pub(in crate::device) struct Gpu {
     pub name: String,
     /// As `nvidia-smi` prints it.
     pub uuid: String,
-    sm: u32,
-    multiprocessors: u32,
+    /// The compute capability, 90 for an H100.
+    pub sm: u32,
+    pub multiprocessors: u64,
 }
 
 // SAFETY: a context may be current on any number of threads, and the driver locks it itself.
@@ -71,7 +72,7 @@ impl Gpu {
             uuid: uuid_text(uuid),
             sm: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?.into(),
         };
         gpu.bind()?;
         Ok(Arc::new(gpu))
@@ -81,15 +82,6 @@ impl Gpu {
     pub fn bind(&self) -> Result<(), DeviceError> {
         // SAFETY: the context is retained and never released.
         self.api.check("choosing the GPU", unsafe { (self.api.cuCtxSetCurrent)(self.context) })
-    }
-
-    /// The compute capability, 90 for an H100.
-    pub fn sm(&self) -> u32 {
-        self.sm
-    }
-
-    pub fn multiprocessors(&self) -> u32 {
-        self.multiprocessors
     }
 
     /// The memory that is free, and all of it.

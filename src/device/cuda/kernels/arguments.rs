@@ -50,14 +50,8 @@ pub(super) struct Bands {
 
 impl From<Option<frame::Workspace>> for Bands {
     fn from(workspace: Option<frame::Workspace>) -> Self {
-        workspace.map_or_else(
-            Self::default,
-            |frame::Workspace { bands: [before, after], .. }| Self {
-                before: before.address,
-                after: after.address,
-                len: before.len,
-            },
-        )
+        let Some([before, after]) = workspace.map(|it| it.bands) else { return Self::default() };
+        Self { before: before.address, after: after.address, len: before.len }
     }
 }
 

@@ -54,13 +54,9 @@ impl CudaKernels {
         self.tallies.region().part(number as u64 * TALLY, TALLY).address
     }
 
-    fn multiprocessors(&self) -> u64 {
-        self.stream.gpu().multiprocessors().into()
-    }
-
     /// A grid for a kernel that loops over so many items.
     fn grid(&self, items: u64) -> [u32; 3] {
-        [items.div_ceil(4 * BLOCK).clamp(1, 24 * self.multiprocessors()) as u32, 1, 1]
+        [items.div_ceil(4 * BLOCK).clamp(1, 24 * self.stream.gpu().multiprocessors) as u32, 1, 1]
     }
 }
 
@@ -92,7 +88,7 @@ impl Kernels for CudaKernels {
         let elements = slab.elements.end - slab.elements.start;
         self.stream.fill(slab.region, 0)?;
         Contraction::all(case, logical, false).try_for_each(|of| {
-            let tiling = Tiling::new(&of, self.multiprocessors());
+            let tiling = Tiling::new(&of, self.stream.gpu().multiprocessors);
             let kernel = match (tiling.kernel, slab.data_type) {
                 (Kernel::Direct, DataType::F64) => &self.program.direct_f64,
                 (Kernel::Narrow, DataType::F64) => &self.program.narrow_f64,

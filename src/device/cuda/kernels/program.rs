@@ -37,7 +37,7 @@ macro_rules! kernels {
 
         impl CompiledKernels {
             pub fn load(gpu: &Arc<Gpu>, nvrtc: &Nvrtc) -> Result<Self, DeviceError> {
-                let module = gpu.load(&nvrtc.compile(SOURCE, gpu.sm())?)?;
+                let module = gpu.load(&nvrtc.compile(SOURCE, gpu.sm)?)?;
                 // SAFETY: the test below holds each declaration against the source, and the
                 // kernels touch only the device addresses that they are given.
                 Ok(unsafe { Self { $($name: module.function(stringify!($name), BLOCK as u32)?,)* } })

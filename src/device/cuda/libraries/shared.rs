@@ -8,6 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use itertools::Itertools;
 use libloading::Library;
 
 /// A shared library. It is never unloaded, so its functions stay valid: NVIDIA's libraries start
@@ -65,14 +66,13 @@ impl Shared {
 /// The files that are mapped into this process and whose names start with `prefix`.
 pub(in crate::device) fn mapped_files(prefix: &str) -> Vec<PathBuf> {
     let maps = fs::read("/proc/self/maps").unwrap_or_default();
-    let mut files: Vec<PathBuf> = String::from_utf8_lossy(&maps)
+    String::from_utf8_lossy(&maps)
         .lines()
         .filter_map(|line| line.find('/').map(|start| Path::new(&line[start..])))
         .filter(|path| file_name(path).starts_with(prefix))
         .map(Path::to_path_buf)
-        .collect();
-    files.dedup();
-    files
+        .dedup()
+        .collect()
 }
 
 pub(super) fn file_name(path: &Path) -> &str {

@@ -45,10 +45,9 @@ functions! {
     }
 }
 
-/// NVIDIA's run-time compiler.
 pub(in crate::device) struct Nvrtc {
     api: Api,
-    file: LibraryFile,
+    pub file: LibraryFile,
 }
 
 struct Compilation<'a> {
@@ -68,10 +67,6 @@ impl Nvrtc {
         unsafe { (api.nvrtcVersion)(&mut major, &mut minor) };
         let version = Version { major: major as u32, minor: minor as u32, patch: 0 };
         Ok(Self { api, file: LibraryFile { path, version } })
-    }
-
-    pub fn file(&self) -> LibraryFile {
-        self.file.clone()
     }
 
     /// A cubin for a GPU of this compute capability, or PTX if this NVRTC does not know the GPU.

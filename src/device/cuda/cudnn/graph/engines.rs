@@ -6,6 +6,7 @@ use cudarc::cudnn::sys::{
     cudnnBackendBehaviorNote_t as Behaviour, cudnnBackendHeurMode_t as Mode,
     cudnnBackendKnobType_t as KnobType, cudnnBackendNumericalNote_t as Numerical,
 };
+use itertools::Itertools;
 
 use super::{
     backend::{Backend, Kind, Name},
@@ -48,7 +49,6 @@ pub(crate) enum Target<'a> {
     Properties(Arc<Backend>),
 }
 
-/// The operation graph of a case.
 pub(crate) struct Graph {
     descriptor: Arc<Backend>,
     math: Math,
@@ -150,11 +150,8 @@ impl Graph {
 impl Engine {
     fn numerical_notes(&self) -> Result<Vec<Note>, Refusal> {
         let codes = self.descriptor.all::<Numerical>(Name::CUDNN_ATTR_ENGINE_NUMERICAL_NOTE)?;
-        let noted =
-            NUMERICAL_NOTES.into_iter().filter(|&(code, _)| codes.contains(&(code as Code)));
-        let mut notes: Vec<Note> = noted.map(|(_, note)| note).collect();
-        notes.dedup();
-        Ok(notes)
+        let noted = NUMERICAL_NOTES.iter().filter(|&&(code, _)| codes.contains(&(code as Code)));
+        Ok(noted.map(|&(_, note)| note).dedup().collect())
     }
 
     /// What it says of itself. One that wants its filter or bias in another order is declined.

@@ -1,5 +1,7 @@
 //! Choosing settings of an engine's knobs that the heuristics did not.
 
+use itertools::Itertools;
+
 use crate::{compiler::random::Random, conv::Knob};
 
 /// The most settings that are tried for one engine.
@@ -46,15 +48,13 @@ impl KnobRange {
 /// a setting leaves out.
 pub(super) fn variations(ranges: &[KnobRange], base: &[Knob]) -> Vec<Vec<Knob>> {
     // Short ranges come first, so that what they leave of their share goes to the long ones.
-    let mut ranges = ranges.to_vec();
-    ranges.sort_by_key(|range| (range.len(), range.kind));
+    let by_length = ranges.iter().sorted_by_key(|range| (range.len(), range.kind));
     let mut settings = Vec::new();
-    for (position, range) in ranges.iter().enumerate() {
+    for (position, range) in by_length.enumerate() {
         let share = (MOST_VARIATIONS - settings.len()) / (ranges.len() - position);
         for knob in range.spread(share) {
             let others = base.iter().copied().filter(|other| other.kind != knob.kind);
-            let mut setting: Vec<Knob> = others.chain([knob]).collect();
-            setting.sort();
+            let setting = others.chain([knob]).sorted().collect_vec();
             if !settings.contains(&setting) {
                 settings.push(setting);
             }
@@ -81,9 +81,7 @@ pub(super) fn drawn<'p>(
             let is_drawn = position == changed || (given.is_none() && random.below(4) > 0);
             if is_drawn && range.len() > 0 { Some(range.draw(&mut random)) } else { given }
         };
-        let mut setting = Vec::from_iter((0..).zip(ranges).filter_map(knob));
-        setting.sort();
-        setting
+        (0..).zip(ranges).filter_map(knob).sorted().collect()
     };
     (0..MOST_VARIATIONS).map(setting).collect()
 }

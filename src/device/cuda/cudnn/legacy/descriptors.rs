@@ -21,7 +21,6 @@ pub(crate) struct Descriptor {
     destroy: unsafe extern "C" fn(Raw) -> Status,
 }
 
-/// The four descriptors of a case.
 pub(crate) struct Descriptors {
     pub description: Description,
     /// x, w and y.

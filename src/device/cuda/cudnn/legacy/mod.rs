@@ -7,6 +7,7 @@ pub(super) mod fused;
 use std::rc::Rc;
 
 use cudarc::cudnn::sys::cudnnDeterminism_t;
+use itertools::{Itertools, chain};
 
 use super::{
     algorithms::Algorithm,
@@ -49,10 +50,8 @@ impl LegacyPlan {
             entry.algorithm == algorithm.code
                 && entry.determinism == cudnnDeterminism_t::CUDNN_NON_DETERMINISTIC as Code
         });
-        let mut notes = Vec::from_iter(algorithm.note());
-        notes.extend(varies.then_some(Note::Nondeterministic));
-        notes.dedup();
-        Ok(Self { call, algorithm, workspace, notes })
+        let notes = chain(algorithm.note(), varies.then_some(Note::Nondeterministic)).dedup();
+        Ok(Self { call, algorithm, workspace, notes: notes.collect() })
     }
 }
 

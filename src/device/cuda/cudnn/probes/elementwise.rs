@@ -11,6 +11,7 @@ use crate::{
             handle::Handle,
             legacy::Descriptor,
         },
+        elements::{load, store},
         library::{ProbePlan, Refusal},
         memory::Region,
     },
@@ -152,8 +153,7 @@ impl Tensor {
         let mut bytes = vec![POISON; self.len as usize];
         if let Some(value) = value {
             for (index, place) in self.elements() {
-                let bits = self.description.data_type.encode(value(index)).to_le_bytes();
-                bytes[place.clone()].copy_from_slice(&bits[..place.len()]);
+                store(&mut bytes[place], self.description.data_type, 0, value(index));
             }
         }
         Ok(self.handle.stream.write(at, &bytes)?)
@@ -171,10 +171,8 @@ impl Tensor {
         self.handle.stream.read(Region { address: at, len: self.len }, &mut bytes)?;
         let TensorDescription { placement, data_type, .. } = self.description;
         for (index, place) in self.elements() {
-            let mut bits = [0; 8];
-            bits[..place.len()].copy_from_slice(&bytes[place.clone()]);
+            let (actual, terms) = (load(&bytes[place.clone()], data_type, 0), terms(index));
             bytes[place].fill(POISON);
-            let (actual, terms) = (data_type.decode(u64::from_le_bytes(bits)), terms(index));
             if !is_sum(data_type, actual, terms) {
                 let (at, expected) = (placement.shape.coordinates(index), terms[0] + terms[1]);
                 let (at, strides) = (&*at, &*placement.strides);
