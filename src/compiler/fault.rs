@@ -30,7 +30,7 @@ pub(crate) struct FaultBlock {
 }
 
 /// A condition such as `where` takes, to be asked of any case. It prints as it was written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
 pub struct CaseCondition(Option<Arc<(String, Sweep, Predicate)>>);
 
 impl CaseCondition {

@@ -59,5 +59,3 @@ impl FromStr for CaseCondition {
         condition.map_err(|mistakes| Errors::new(mistakes, &parsed.files))
     }
 }
-
-crate::conv::serde_as_text!(CaseCondition);

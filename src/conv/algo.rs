@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Keyword, Probe, keywords, text_form::serde_as_text};
+use super::{Keyword, Probe, keywords};
 
 keywords! {
     /// An algorithm of cuDNN's legacy API, or of the CPU device (`direct` and `im2col`).
@@ -44,7 +44,17 @@ pub struct Knob {
 }
 
 /// What a check ran. It prints as text that `algo =` takes, but for steps and probes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub enum Algo {
     /// `fft_tiling`.
     Named(NamedAlgo),
@@ -62,7 +72,17 @@ pub enum Algo {
 }
 
 /// One member of the union that `algo =` takes.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub enum Selector {
     /// `legacy` and `graph`.
     All,
@@ -215,9 +235,6 @@ impl FromStr for Selector {
             .ok_or_else(|| format!("`{text}` is not an algorithm, an engine or a group of them"))
     }
 }
-
-serde_as_text!(Algo);
-serde_as_text!(Selector);
 
 /// The case as a whole.
 impl Default for Algo {

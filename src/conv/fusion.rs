@@ -7,7 +7,7 @@ use std::{f64::consts::FRAC_1_SQRT_2, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Real, keywords, serde_as_text};
+use super::{Real, keywords};
 
 keywords! {
     /// An activation, without its parameter. The piecewise linear ones come first.
@@ -37,7 +37,16 @@ keywords! {
 }
 
 /// The last step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub struct Activation {
     pub function: Function,
     /// The slope of `leaky_relu` below 0. Every other function has 0 here.
@@ -108,8 +117,6 @@ impl FromStr for Activation {
         }
     }
 }
-
-serde_as_text!(Activation);
 
 /// What a case does after its convolution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

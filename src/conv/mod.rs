@@ -20,7 +20,6 @@ mod shape;
 pub(crate) mod status;
 mod storage;
 mod tensor;
-mod text_form;
 mod version;
 mod words;
 
@@ -39,6 +38,5 @@ pub use settings::RunSettings;
 pub use shape::Shape;
 pub use storage::{Placement, Storage, StorageAxis};
 pub(crate) use tensor::{Tensor, TensorName};
-pub(crate) use text_form::serde_as_text;
 pub use version::Version;
 pub use words::{Direction, Layout, Math, Mode, Probe, Role};

@@ -2,11 +2,10 @@
 
 use std::str::FromStr;
 
-use super::text_form::serde_as_text;
-
 /// A version that compares as versions do: 9.9 is before 9.11.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
 #[display("{major}.{minor}.{patch}")]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
 pub struct Version {
     /// The 9 of 9.14.1.
     pub major: u32,
@@ -30,5 +29,3 @@ impl FromStr for Version {
         }
     }
 }
-
-serde_as_text!(Version);

@@ -1,6 +1,7 @@
 //! Which of the costly questions a drawn case is asked.
 
 use crate::{
+    checker::Hints,
     compiler::random::Random,
     conv::{Case, Direction},
     oracle::Passes,
@@ -18,27 +19,20 @@ const LEGACY_THAT_COMPILES: u64 = 8;
 /// Near a fault, where a first choice is looked for, no list is asked more seldom than this.
 const NEAR_A_FAULT: u64 = 2;
 
-pub(super) struct Effort {
-    pub passes: Passes,
-    pub asks_mode_b: bool,
-    pub asks_legacy: bool,
-}
-
-impl Effort {
-    pub fn draw(case: &Case, is_glance: bool, is_near_a_fault: bool, random: &mut Random) -> Self {
-        let legacy = match (case.direction, case.input.data_type.size()) {
-            (Direction::Wgrad, 2) => LEGACY_THAT_COMPILES,
-            _ if is_glance => LEGACY_IN_A_GLANCE,
-            _ => 1,
-        };
-        let rarest = if is_near_a_fault { NEAR_A_FAULT } else { u64::MAX };
-        let [asks_mode_b, asks_legacy] =
-            [MODE_B, legacy].map(|it| random.below(it.min(rarest)) == 0);
-        let is_real = !is_glance && random.below(REAL_PASS) == 0;
-        Self {
-            passes: if is_real { Passes::Both } else { Passes::Exact },
-            asks_mode_b,
-            asks_legacy,
-        }
-    }
+pub(super) fn draw(
+    case: &Case,
+    is_glance: bool,
+    is_near_a_fault: bool,
+    random: &mut Random,
+) -> (Passes, Hints) {
+    let legacy = match (case.direction, case.input.data_type.size()) {
+        (Direction::Wgrad, 2) => LEGACY_THAT_COMPILES,
+        _ if is_glance => LEGACY_IN_A_GLANCE,
+        _ => 1,
+    };
+    let rarest = if is_near_a_fault { NEAR_A_FAULT } else { u64::MAX };
+    let [skips_mode_b, skips_legacy] = [MODE_B, legacy].map(|it| random.below(it.min(rarest)) > 0);
+    let is_real = !is_glance && random.below(REAL_PASS) == 0;
+    let hints = Hints { skips_mode_b, skips_legacy, ..Hints::default() };
+    (if is_real { Passes::Both } else { Passes::Exact }, hints)
 }

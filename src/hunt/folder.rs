@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
-    io::{self},
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -12,15 +11,15 @@ use serde::{Deserialize, Serialize};
 
 use super::totals::Totals;
 use crate::{
-    conv::{Algo, Case, Direction, Keyword},
+    conv::{Algo, Case, Direction},
     fault::{Clause, Example, Fault, Faults, Symptom},
-    framework::{Framework, outside_contract, unsent},
     journal::{
         FAULTS_FILE, FORMAT_VERSION, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE,
         RunRecord,
     },
-    outcome::{DeviceInfo, Reach},
+    outcome::DeviceInfo,
     plumbing::{remove_if_present, replace_json, replace_text},
+    report::reach_in_words,
     repro::{Sighting, Subject},
 };
 
@@ -190,14 +189,6 @@ impl Folder {
 
     fn report(&self, found: &Fault, programs: Vec<String>) -> Report<'_> {
         let Example { case, check, .. } = found.widest();
-        let by = |framework: &Framework| match framework.reach(case, check)? {
-            Reach::Default => Some(format!("{framework} picks it by default")),
-            _ => Some(format!("{framework}'s autotuning can pick it")),
-        };
-        let mut reach = vec![check.reach.map_or("unknown", Keyword::word).to_owned()];
-        reach.extend(Framework::ALL.iter().filter_map(by));
-        reach.extend(unsent(case).iter().map(|setting| format!("no framework sends {setting}")));
-        reach.extend(outside_contract(case).map(str::to_owned));
         let engines = found.engines.iter().map(|(direction, algo)| format!("{direction} `{algo}`"));
         let reason = check.reason.as_deref().unwrap_or_default().lines().next().unwrap_or_default();
         Report {
@@ -205,7 +196,7 @@ impl Folder {
             model: &self.device.model,
             cudnn: self.device.cudnn().map_or("none".to_owned(), |version| version.to_string()),
             engines: Vec::from_iter(engines).join(", "),
-            reach: reach.join("; "),
+            reach: reach_in_words(case, check).unwrap_or_else(|| "unknown".to_owned()),
             reason: format!("`{}` is `{}` there:\n\n    {reason}", check.algo, check.status),
             smallest: found.smallest().line(),
             widest: found.widest().line(),

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     drawing::{Drawing, Next},
-    effort::Effort,
+    effort,
     folder::{Folder, Kept},
     jobs::{Jobs, Request},
     totals::Totals,
@@ -290,13 +290,11 @@ impl<'a> Hunt<'a> {
         avoided.retain(|algo| !(may_crash && is_step(algo)));
 
         let (is_near, random) = (node.case != drawn.node.case, &mut self.drawing.random);
-        let effort = Effort::draw(&node.case, is_glance, is_near, random);
+        let (passes, mut hints) = effort::draw(&node.case, is_glance, is_near, random);
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
-        let (skips_mode_b, skips_legacy) = (may_crash || !effort.asks_mode_b, !effort.asks_legacy);
-        let hints =
-            Hints { known, avoided, exploring, skips_mode_b, skips_legacy, ..Hints::default() };
-        let passes = effort.passes;
+        hints.skips_mode_b |= may_crash;
+        let hints = Hints { known, avoided, exploring, ..hints };
         self.limits.cases.iter_mut().for_each(|left| *left -= 1);
         let test = Some(Arc::new(self.drawing.space.test_of(&drawn).clone()));
         Some(Flight {

@@ -35,6 +35,9 @@ pub enum JournalError {
         line: u64,
         cause: String,
     },
+    /// What is asked does not suit the folders, or a line of a file of failures.
+    #[error("{0}")]
+    Refused(String),
     #[error("cannot read {}: {}", .0.display(), .1)]
     Read(PathBuf, io::Error),
     #[error("cannot write {}: {}", .0.display(), .1)]
@@ -51,11 +54,11 @@ impl JournalError {
         }
     }
 
-    pub(super) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Read(path.to_owned(), error)
     }
 
-    pub(super) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |error| Self::Write(path.to_owned(), error)
     }
 }

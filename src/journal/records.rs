@@ -1,9 +1,10 @@
 //! What a run's folder holds.
 
-use std::{collections::BTreeMap, fmt::Display, str::FromStr, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use indexmap::IndexSet;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde::{Deserialize, Serialize};
+use serde_with::{As, DisplayFromStr};
 
 use crate::{
     compiler::CaseId,
@@ -192,13 +193,12 @@ pub struct Selected {
     /// `file_stem.suite.test`.
     pub class: String,
     /// The case, which the file holds as its name.
-    #[serde(rename = "name", serialize_with = "as_text", deserialize_with = "from_text")]
+    #[serde(rename = "name", with = "As::<DisplayFromStr>")]
     pub case: Case,
     /// The test's `path:line`.
     pub source: String,
     /// The run settings, without `skip`. The file has them as spec text, to append to the name.
-    #[serde(default, skip_serializing_if = "is_default")]
-    #[serde(serialize_with = "as_text", deserialize_with = "from_text")]
+    #[serde(default, skip_serializing_if = "is_default", with = "As::<DisplayFromStr>")]
     pub settings: RunSettings,
     /// Its `expect`s, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -207,16 +207,6 @@ pub struct Selected {
 
 fn is_default(settings: &RunSettings) -> bool {
     *settings == RunSettings::default()
-}
-
-fn as_text<S: Serializer>(value: &impl Display, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_str(value)
-}
-
-fn from_text<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(
-    source: D,
-) -> Result<T, D::Error> {
-    String::deserialize(source)?.parse().map_err(D::Error::custom)
 }
 
 /// A line of `results.jsonl`: a case of a test, finished on one device.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::{CaseKey, FailuresFileError, KnownFailure, failures_file};
+use super::{CaseKey, KnownFailure, failures_file};
+use crate::journal::JournalError;
 
 /// The failures that do not fail a run. The default has none.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,12 +14,12 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn read(path: &Path) -> Result<Self, FailuresFileError> {
+    pub fn read(path: &Path) -> Result<Self, JournalError> {
         Self::parse(path, &failures_file::read(path)?)
     }
 
     /// Reads the text of a failures file, which errors call `path`.
-    pub fn parse(path: &Path, text: &str) -> Result<Self, FailuresFileError> {
+    pub fn parse(path: &Path, text: &str) -> Result<Self, JournalError> {
         let mut cases = FxHashMap::<_, Vec<_>>::default();
         failures_file::parse(path, text, |case, known| {
             let of_case = cases.entry(case).or_insert_with(|| Vec::with_capacity(1));

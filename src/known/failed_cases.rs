@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use super::{Baseline, CaseKey, FAILURES_FILE, FailuresFileError};
+use super::{Baseline, CaseKey, FAILURES_FILE};
 use crate::journal::{CaseRecord, Journal, JournalError};
 
 /// The cases that failed in a run, whether or not that was known beforehand.
@@ -18,7 +18,7 @@ pub struct FailedCases {
 
 impl FailedCases {
     /// Reads a run's folder, a folder of merged reports, or a failures file by itself.
-    pub fn read(path: &Path) -> Result<Self, FailuresFileError> {
+    pub fn read(path: &Path) -> Result<Self, JournalError> {
         let failures = if path.is_dir() { path.join(FAILURES_FILE) } else { path.to_owned() };
         let results = Journal::results_in(path)?;
         let mut failed = Self::default();
@@ -36,7 +36,7 @@ impl FailedCases {
                 }
                 Ok(_) => {}
                 Err(JournalError::Damaged { .. }) => failed.damaged_lines += 1,
-                Err(error) => return Err(error.into()),
+                Err(error) => return Err(error),
             }
         }
         Ok(failed)

@@ -1,10 +1,6 @@
 //! The text of a failures file, which every run writes and people edit into a baseline.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::{fs::File, io::Read, path::Path};
 
 use super::{CaseKey, KnownFailure};
 use crate::{
@@ -26,23 +22,6 @@ const LARGEST: Bytes = Bytes::mib(1024);
 const LONGEST_CAUSE: usize = 300;
 const LONGEST_LINE: usize = 1 << 16;
 
-/// Why a failures file cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum FailuresFileError {
-    #[error("cannot read {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: io::Error },
-    /// A run's results cannot be read.
-    #[error(transparent)]
-    Journal(#[from] JournalError),
-    #[error("{}:{line}: {cause}", path.display())]
-    Line {
-        path: PathBuf,
-        /// The line, from 1.
-        line: usize,
-        cause: String,
-    },
-}
-
 /// The first lines of the file.
 pub(crate) fn failures_header(cudnn: Option<Version>) -> String {
     let cudnn = cudnn.map_or("none".to_owned(), |version| version.to_string());
@@ -53,9 +32,9 @@ pub(crate) fn failures_header(cudnn: Option<Version>) -> String {
     )
 }
 
-pub(crate) fn read(path: &Path) -> Result<String, FailuresFileError> {
+pub(crate) fn read(path: &Path) -> Result<String, JournalError> {
     let text = File::open(path).and_then(|file| decode(file, LARGEST.0));
-    text.map_err(|cause| FailuresFileError::Read { path: path.to_owned(), cause })
+    text.map_err(JournalError::reading(path))
 }
 
 /// Calls `found` for each failure. A `cudnn` line holds for those after it, so files can be joined.
@@ -63,17 +42,18 @@ pub(super) fn parse(
     path: &Path,
     text: &str,
     mut found: impl FnMut(CaseKey, KnownFailure),
-) -> Result<(), FailuresFileError> {
+) -> Result<(), JournalError> {
     let (mut cudnn, mut names) = (None, Names::default());
     let lines = text.lines().flat_map(|line| line.split('\r'));
     for (number, line) in lines.enumerate() {
         let error = |cause: String| {
             let cause = cause.chars().take(LONGEST_CAUSE).collect::<String>();
-            FailuresFileError::Line {
-                path: path.into(),
-                line: number + 1,
-                cause: printable(&cause).to_string(),
-            }
+            JournalError::Refused(format!(
+                "{}:{}: {}",
+                path.display(),
+                number + 1,
+                printable(&cause)
+            ))
         };
         if line.len() > LONGEST_LINE {
             return Err(error(format!("the line is longer than {LONGEST_LINE} bytes")));

@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// One algorithm or engine run on one case.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     /// What ran.
@@ -19,31 +20,23 @@ pub struct Check {
     /// How it ended, before any expectation is applied.
     pub status: Status,
     /// Which of the status's meanings it has, where there are several.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
     /// Why, in words, for every status but a pass, and for a pass beside another's stray write.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The elements that were wrong.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mismatch: Option<Box<Mismatch>>,
     /// How the exact pass was passed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exact: Option<Exactness>,
     /// The setting of this engine that launches the same kernels, and ran all rounds of thin data.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub covered_by: Option<Algo>,
     /// The sets of each kind of data that it got, where it is too slow for all of them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub most_sets: Option<u32>,
     /// What the real pass measured.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub precision: Option<Precision>,
     /// Whether the customary test, `rtol = atol = 0.01` on the real pass's data, would fail it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fails_customary: bool,
     /// The workspace that it asked for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub workspace: Option<Bytes>,
     /// What the engine says of itself.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -52,10 +45,8 @@ pub struct Check {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub chosen_by: Vec<Choice>,
     /// Who gets it. There is none for a step or a probe, and in a journal that did not record it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
     /// Its best place in any heuristic's list, from 0.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rank: Option<u32>,
     /// The heuristics whose first choice it is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -70,7 +61,6 @@ pub struct Check {
     #[serde(default, skip_serializing_if = "is_zero")]
     pub executions: u32,
     /// How long it takes, where it was timed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
 }
 
@@ -156,9 +146,8 @@ pub struct Sample {
 /// A number that may be NaN or infinite, which JSON holds as a string.
 #[derive(Clone, Copy, Debug, Display, FromStr)]
 #[display("{}", Real(*_0))]
+#[derive(serde_with::SerializeDisplay, serde_with::DeserializeFromStr)]
 pub struct Number(pub f64);
-
-crate::conv::serde_as_text!(Number);
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {

@@ -9,13 +9,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{
-    ReportError, Runs,
+    Runs,
     judged::JudgedCase,
     text::{counted, grouped, listed, one_line},
 };
 use crate::{
     conv::{Algo, Case, Direction, Keyword, Version, fusion::Function, keywords},
     framework::{Framework, outside_contract},
+    journal::JournalError,
     known::Knowledge,
     oracle::Status,
     outcome::Check,
@@ -93,14 +94,14 @@ struct Rule {
 
 /// Writes a rule for each graph engine with a failure that PyTorch or XLA can reach, be it known or
 /// not. Returns what the user must be told of the file.
-pub fn write_errata(runs: &Runs, path: &Path) -> Result<String, ReportError> {
+pub fn write_errata(runs: &Runs, path: &Path) -> Result<String, JournalError> {
     let mut errata = Errata::default();
     runs.each_case(Knowledge::default(), |case| {
         errata.add(case);
         Ok(())
     })?;
     let file = errata.file(runs);
-    replace_json(path, &file).map_err(ReportError::writing(path))?;
+    replace_json(path, &file).map_err(JournalError::writing(path))?;
 
     let rules = counted(file.rules.len() as u64, "rule");
     let mut lines = vec![format!("wrote {rules} to {}.", one_line(&path.to_string_lossy()))];

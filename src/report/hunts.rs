@@ -7,11 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::ReportError;
 use crate::{
     compiler::{Program, Source},
     fault::Faults,
-    journal::{FAULTS_FILE, HuntRecord, Journal, KERNELS_FILE, Moment},
+    journal::{FAULTS_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE, Moment},
     outcome::Reach,
     plumbing::{remove_if_present, replace_file, replace_text, resolved},
 };
@@ -33,7 +32,7 @@ pub(super) struct Hunts {
 }
 
 impl Hunts {
-    pub fn read(journals: &[Journal]) -> Result<Self, ReportError> {
+    pub fn read(journals: &[Journal]) -> Result<Self, JournalError> {
         let mut hunts = Self::default();
         for journal in journals {
             let mut record: HuntRecord = journal.hunt()?;
@@ -98,10 +97,11 @@ pub(super) fn copy_fault(from: &Path, to: &Path) -> io::Result<()> {
     })
 }
 
-fn compiled(path: &Path, text: String) -> Result<Faults, ReportError> {
+fn compiled(path: &Path, text: String) -> Result<Faults, JournalError> {
     let sources = vec![Source::new(path.to_string_lossy(), text)];
     let faults = Faults::read(&Program { sources, ..Program::default() });
-    let refuse = |why| ReportError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
+    let refuse =
+        |why| JournalError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
     let faults = faults.map_err(|errors| refuse(errors.to_string()))?;
     // A name becomes that of a folder, and is written bare in a merged file.
     let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

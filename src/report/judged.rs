@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BinaryHeap, thread};
 
 use super::{
-    ReportError, Runs,
+    Runs,
     runs::Device,
     text::{listed, one_line},
 };
@@ -97,8 +97,8 @@ impl Runs {
     pub(super) fn each_case<'a>(
         &'a self,
         knowledge: Knowledge<'a>,
-        mut visit: impl FnMut(&JudgedCase<'a>) -> Result<(), ReportError>,
-    ) -> Result<(), ReportError> {
+        mut visit: impl FnMut(&JudgedCase<'a>) -> Result<(), JournalError>,
+    ) -> Result<(), JournalError> {
         let (batches, received) = crossbeam::channel::bounded(2);
         thread::scope(|scope| {
             let reader = scope.spawn(move || {
@@ -121,7 +121,7 @@ impl Runs {
         &'a self,
         knowledge: Knowledge<'a>,
         mut take: impl FnMut(JudgedCase<'a>) -> bool,
-    ) -> Result<(), ReportError> {
+    ) -> Result<(), JournalError> {
         let mut shards = Vec::new();
         let mut order = BinaryHeap::new();
         for (position, journal) in self.journals.iter().enumerate() {
@@ -156,7 +156,7 @@ impl<'a> Shard<'a> {
         knowledge: Knowledge<'a>,
         selected: Selected,
         records: Vec<CaseRecord>,
-    ) -> Result<JudgedCase<'a>, ReportError> {
+    ) -> Result<JudgedCase<'a>, JournalError> {
         let run = &self.journal.run;
         let name = records.first().map_or_else(|| selected.case.to_string(), |r| r.name.clone());
         let Selected { class, case, settings, expect, .. } = &selected;

@@ -6,12 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{
-    ReportError,
-    hunts::{FAULTS_FOLDER, copy_fault},
-};
+use super::hunts::{FAULTS_FOLDER, copy_fault};
 use crate::{
-    journal::{self, FAULTS_FILE, HUNT_FILE, Journal, JournalWriter, KERNELS_FILE},
+    journal::{self, FAULTS_FILE, HUNT_FILE, Journal, JournalError, JournalWriter, KERNELS_FILE},
     plumbing::replace_file,
 };
 
@@ -47,7 +44,7 @@ fn copies_in(folder: &Path) -> Vec<PathBuf> {
     copies
 }
 
-pub(super) fn place_in(out: &Path, journal: &Journal) -> Result<PathBuf, ReportError> {
+pub(super) fn place_in(out: &Path, journal: &Journal) -> Result<PathBuf, JournalError> {
     let seed = journal.seed()?.map(|seed| format!("seed-{seed}-")).unwrap_or_default();
     let shard = journal.run.shard.map(|shard| format!("{}-of-{}", shard.index, shard.total));
     Ok(out.join(SHARDS).join(seed + shard.as_deref().unwrap_or("all")))

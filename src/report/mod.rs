@@ -3,7 +3,6 @@
 mod charts;
 mod diff;
 mod errata;
-mod error;
 mod examples;
 mod failure;
 mod faults_file;
@@ -25,8 +24,7 @@ mod write;
 
 pub use diff::{Diff, DiffOptions, MaxSlowdown};
 pub use errata::write_errata;
-pub use error::ReportError;
-pub(crate) use failure::quoted;
+pub(crate) use failure::{quoted, reach::in_words as reach_in_words};
 pub(crate) use merged::is_merged;
 pub use runs::Runs;
 pub(crate) use staging::holds_reports;

@@ -6,7 +6,6 @@ use std::{
 };
 
 use super::{
-    ReportError,
     hunts::Hunts,
     mergeable::{Part, obstacle},
     merged::{copy_journal, is_copy, is_merged, place_in, runs_in},
@@ -14,7 +13,7 @@ use super::{
 };
 use crate::{
     conv::Version,
-    journal::{DeviceRecord, Journal, JournalWriter, RunRecord},
+    journal::{DeviceRecord, Journal, JournalError, JournalWriter, RunRecord},
     outcome::Work,
     plumbing::resolved,
 };
@@ -59,7 +58,7 @@ impl Device {
 impl Runs {
     /// Opens a run's folder, those of its shards, or one that they were merged into. A folder that
     /// is named twice counts once, and so does one that is there beside its copy.
-    pub fn open(folders: &[PathBuf]) -> Result<Self, ReportError> {
+    pub fn open(folders: &[PathBuf]) -> Result<Self, JournalError> {
         let mut seen = BTreeSet::new();
         let mut journals = Vec::new();
         for folder in folders.iter().flat_map(|folder| runs_in(folder)) {
@@ -68,7 +67,7 @@ impl Runs {
             }
         }
         if journals.is_empty() {
-            return Err(ReportError::Refused("no run's folder was named".to_owned()));
+            return Err(JournalError::Refused("no run's folder was named".to_owned()));
         }
         journals.sort_by_key(|journal| is_copy(&journal.folder));
         let mut parts: Vec<Part> = Vec::new();
@@ -86,7 +85,9 @@ impl Runs {
         for (one, other) in neighbours.chain(with_devices.windows(2).map(|p| (p[0], p[1]))) {
             if let Some(why) = obstacle(one, other) {
                 let (one, other) = (one.1.folder.display(), other.1.folder.display());
-                return Err(ReportError::Refused(format!("cannot merge {one} and {other}: {why}")));
+                return Err(JournalError::Refused(format!(
+                    "cannot merge {one} and {other}: {why}"
+                )));
             }
         }
         let (seeds, journals): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
@@ -157,10 +158,10 @@ impl Runs {
 
 impl Runs {
     /// Opens `folders` for a merge into `out`, together with what was merged there before.
-    pub fn open_into(folders: &[PathBuf], out: &Path) -> Result<Self, ReportError> {
+    pub fn open_into(folders: &[PathBuf], out: &Path) -> Result<Self, JournalError> {
         let taken = |folder: &Path, why: String| {
             let folder = folder.display();
-            ReportError::Refused(format!("{folder} holds another run: choose another folder{why}"))
+            JournalError::Refused(format!("{folder} holds another run: choose another folder{why}"))
         };
         let mut runs = Self::open(folders)?;
         if JournalWriter::holds_a_run(out) {
@@ -182,15 +183,15 @@ impl Runs {
 
     /// Copies the journals into the `out` of [`Self::open_into`]. A copy replaces only an earlier
     /// one of the same run.
-    pub fn keep_in(&self, out: &Path) -> Result<(), ReportError> {
+    pub fn keep_in(&self, out: &Path) -> Result<(), JournalError> {
         self.hunts
             .iter()
             .try_for_each(|it| it.write_into(out))
-            .map_err(ReportError::writing(out))?;
+            .map_err(JournalError::writing(out))?;
         for journal in &self.journals {
             let copy = place_in(out, journal)?;
             if resolved(&copy) != resolved(&journal.folder) {
-                copy_journal(&journal.folder, &copy).map_err(ReportError::writing(&copy))?;
+                copy_journal(&journal.folder, &copy).map_err(JournalError::writing(&copy))?;
             }
         }
         Ok(())

@@ -8,8 +8,10 @@ use std::{
 
 use tempfile::TempDir;
 
-use super::ReportError;
-use crate::plumbing::{Replacement, remove_if_present};
+use crate::{
+    journal::JournalError,
+    plumbing::{Replacement, remove_if_present},
+};
 
 /// Finished files that wait for their names.
 pub(super) struct Staging {
@@ -19,10 +21,10 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn new(out: &Path) -> Result<Self, ReportError> {
-        fs::create_dir_all(out).map_err(ReportError::writing(out))?;
+    pub fn new(out: &Path) -> Result<Self, JournalError> {
+        fs::create_dir_all(out).map_err(JournalError::writing(out))?;
         let drafts = tempfile::Builder::new().prefix(".draft").tempdir_in(out);
-        let drafts = drafts.map_err(|error| ReportError::writing(out)(error.kind().into()))?;
+        let drafts = drafts.map_err(|error| JournalError::writing(out)(error.kind().into()))?;
         Ok(Self { out: out.to_owned(), drafts, names: Vec::new() })
     }
 

@@ -10,7 +10,7 @@ use askama::Template;
 use indexmap::IndexSet;
 
 use super::{
-    ReportError, Runs, Summary,
+    Runs, Summary,
     faults_file::{self, FAULTS_JSON},
     judged::JudgedCase,
     junit::{JunitFiles, RollUp, about_the_run, counted_tests, is_junit_file, test_case},
@@ -19,6 +19,7 @@ use super::{
     staging::Staging,
 };
 use crate::{
+    journal::JournalError,
     known::{FAILURES_FILE, Knowledge, failure_line, failures_header},
     outcome::Work,
     plumbing::Replacement,
@@ -44,17 +45,17 @@ pub fn write_reports<'a>(
     runs: &'a Runs,
     out: &Path,
     options: &ReportOptions<'a>,
-) -> Result<Summary<'a>, ReportError> {
+) -> Result<Summary<'a>, JournalError> {
     let one_shard = options.one_shard && runs.first().shard.is_some();
     let mut summary = Summary::new(runs, options.knowledge, one_shard);
     let files = Files::start(&summary, Staging::new(out)?, options);
-    let mut files = files.map_err(ReportError::writing(out))?;
+    let mut files = files.map_err(JournalError::writing(out))?;
     runs.each_case(summary.knowledge, |case| {
         summary.add(case);
-        files.add(case, summary.lists_cases()).map_err(ReportError::writing(out))
+        files.add(case, summary.lists_cases()).map_err(JournalError::writing(out))
     })?;
     summary.finish();
-    let mut junit = files.finish(&mut summary, options).map_err(ReportError::writing(out))?;
+    let mut junit = files.finish(&mut summary, options).map_err(JournalError::writing(out))?;
     options.junit_copy.map_or(Ok(()), |path| junit.write_whole(path))?;
     Ok(summary)
 }

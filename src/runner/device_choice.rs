@@ -2,13 +2,19 @@
 
 use std::{fmt, str::FromStr};
 
-use serde::Deserialize;
-
 /// Each worker takes a process, two threads and two descriptors of the coordinator's 1024.
 const MOST_WORKERS: usize = 256;
 
 /// The devices to run on.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde_with::SerializeDisplay,
+    serde_with::DeserializeFromStr,
+)]
 pub enum DeviceChoice {
     /// `gpu`: a worker on each visible GPU.
     #[default]
@@ -67,5 +73,3 @@ impl fmt::Display for DeviceChoice {
         }
     }
 }
-
-crate::conv::serde_as_text!(DeviceChoice);

@@ -21,7 +21,7 @@ mod worker;
 
 pub use allot::{Allotment, allot, list_gpus};
 pub use device_choice::DeviceChoice;
-pub use journaling::{Journaling, Mismatch, Observer, Recorded, Remaining, RunSaver, environment};
+pub use journaling::{Journaling, Observer, Recorded, Remaining, RunSaver, environment};
 pub use memory_limit::MemoryLimit;
 pub use options::{PoolOptions, RunOptions};
 pub use pool::Pool;

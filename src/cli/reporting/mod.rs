@@ -18,7 +18,7 @@ use crate::{
     journal::Ending,
     known::{Baseline, FAILURES_FILE, Knowledge, read_failures_file},
     plumbing::{remove_if_present, replace_text, resolved},
-    report::{Conclusion, ReportError, ReportOptions, Runs, Summary, write_reports},
+    report::{Conclusion, ReportOptions, Runs, Summary, write_reports},
 };
 
 pub(crate) use self::known::KnownArgs;
@@ -153,10 +153,4 @@ pub(crate) fn print_styled(text: &impl Display) -> Result<(), Stop> {
         ColorChoice::Never => write!(out, "{}", strip_str(&text)),
         _ => out.write_all(text.as_bytes()),
     })
-}
-
-impl From<ReportError> for Stop {
-    fn from(error: ReportError) -> Self {
-        if error.is_machine() { Self::machine(error) } else { Self::usage(error) }
-    }
 }

@@ -68,7 +68,7 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
         if run.work == Work::Hunt {
             one_model(&pool, Some(&run))?;
         }
-        pool.succeed(&run).map_err(|mismatch| refuse(mismatch.to_string()))?;
+        pool.succeed(&run).map_err(refuse)?;
         announce(&pool);
         note_environment(&mut run);
         Ok::<_, Stop>(pool)

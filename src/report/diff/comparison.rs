@@ -12,13 +12,12 @@ use super::{
 };
 use crate::{
     conv::Keyword,
-    journal::FAULTS_FILE,
+    journal::{FAULTS_FILE, JournalError},
     known::{CaseKey, Knowledge},
     oracle::Status,
     outcome::Work,
     report::{
-        ReportError, Runs, Summary, errata::Errata, examples::Examples, groups::Picker,
-        judged::JudgedCase,
+        Runs, Summary, errata::Errata, examples::Examples, groups::Picker, judged::JudgedCase,
     },
 };
 
@@ -27,7 +26,7 @@ type Visit<'v> = &'v mut dyn FnMut(
     &JudgedCase,
     Option<(Change, String)>,
     Option<Slowdown>,
-) -> Result<(), ReportError>;
+) -> Result<(), JournalError>;
 
 /// How to compare two runs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -76,7 +75,7 @@ impl<'a> Diff<'a> {
         [old, new]: [&'a Runs; 2],
         options: DiffOptions<'a>,
         visit: Visit<'_>,
-    ) -> Result<Self, ReportError> {
+    ) -> Result<Self, JournalError> {
         let knowledge = options.knowledge;
         let kept = if options.all { usize::MAX } else { Examples::KEPT };
         // The same shard of two runs can be compared without the others.
@@ -123,7 +122,7 @@ impl<'a> Diff<'a> {
         Ok(diff)
     }
 
-    fn compare(&mut self, pair: &Pair<'_, 'a>, visit: Visit<'_>) -> Result<(), ReportError> {
+    fn compare(&mut self, pair: &Pair<'_, 'a>, visit: Visit<'_>) -> Result<(), JournalError> {
         let Pair { case, now, .. } = pair;
         self.runs[1].add(case);
         self.errata.add(case);
@@ -154,7 +153,7 @@ impl<'a> Diff<'a> {
         case: &JudgedCase,
         new_is_whole: bool,
         visit: Visit<'_>,
-    ) -> Result<(), ReportError> {
+    ) -> Result<(), JournalError> {
         was.failures.iter().for_each(|old| self.faults.add_fate(old, Fate::NotRun));
 
         let is_missing = was.status.is_some() && new_is_whole;
@@ -169,7 +168,7 @@ impl<'a> Diff<'a> {
         change: Option<(Change, String)>,
         too_slow: Option<Slowdown>,
         visit: Visit<'_>,
-    ) -> Result<(), ReportError> {
+    ) -> Result<(), JournalError> {
         if let Some((change, remark)) = &change {
             self.changes[*change as usize].add(case, || remark.clone());
         }
@@ -177,7 +176,7 @@ impl<'a> Diff<'a> {
     }
 }
 
-pub(super) fn refuse_misuse(both: [&Runs; 2], options: &DiffOptions) -> Result<(), ReportError> {
+pub(super) fn refuse_misuse(both: [&Runs; 2], options: &DiffOptions) -> Result<(), JournalError> {
     for runs in both {
         let folder = runs.journals[0].folder.display();
         let why = match runs.first().work {
@@ -193,7 +192,7 @@ pub(super) fn refuse_misuse(both: [&Runs; 2], options: &DiffOptions) -> Result<(
             }
             _ => continue,
         };
-        return Err(ReportError::Refused(why));
+        return Err(JournalError::Refused(why));
     }
     Ok(())
 }

@@ -16,9 +16,9 @@ use super::{
     slowdown::Slowdown,
 };
 use crate::{
-    journal::JournalWriter,
+    journal::{JournalError, JournalWriter},
     report::{
-        ReportError, Runs, is_merged,
+        Runs, is_merged,
         judged::JudgedCase,
         junit::{JunitFiles, Mark, Test, is_junit_file},
         staging::Staging,
@@ -36,7 +36,7 @@ impl<'a> Diff<'a> {
         old: &'a Runs,
         new: &'a Runs,
         options: DiffOptions<'a>,
-    ) -> Result<Self, ReportError> {
+    ) -> Result<Self, JournalError> {
         refuse_misuse([old, new], &options)?;
         let mut folder = options.out.map(|out| Folder::start(out, new)).transpose()?;
         let diff = Self::of([old, new], options, &mut |case, change, too_slow| {
@@ -53,16 +53,16 @@ struct Folder {
 }
 
 impl Folder {
-    pub fn start(out: &Path, new: &Runs) -> Result<Self, ReportError> {
+    pub fn start(out: &Path, new: &Runs) -> Result<Self, JournalError> {
         if JournalWriter::holds_a_run(out) || is_merged(out) {
-            return Err(ReportError::Refused(format!(
+            return Err(JournalError::Refused(format!(
                 "{} holds a run, whose reports would be lost: choose another folder",
                 out.display()
             )));
         }
         let staging = Staging::new(out)?;
         let junit = JunitFiles::new(new.origin(), &staging);
-        Ok(Self { junit: junit.map_err(ReportError::writing(out))?, staging })
+        Ok(Self { junit: junit.map_err(JournalError::writing(out))?, staging })
     }
 
     pub fn add(
@@ -70,7 +70,7 @@ impl Folder {
         case: &JudgedCase,
         change: Option<(Change, String)>,
         too_slow: Option<Slowdown>,
-    ) -> Result<(), ReportError> {
+    ) -> Result<(), JournalError> {
         let (mark, kind, message) = match (change, too_slow) {
             (Some((change, remark)), _) if change.is_regression() => {
                 (Mark::Failure, "regression", format!("{change}: {remark}"))
@@ -93,21 +93,21 @@ impl Folder {
         // A class of their own keeps these tests apart from the run's, in one CI job.
         let class = format!("diff.{}", case.selected.class);
         let added = self.junit.add(&class, test);
-        added.map_err(ReportError::writing(self.staging.out()))
+        added.map_err(JournalError::writing(self.staging.out()))
     }
 
-    pub fn finish(mut self, diff: &Diff) -> Result<(), ReportError> {
+    pub fn finish(mut self, diff: &Diff) -> Result<(), JournalError> {
         let out = self.staging.out().to_owned();
-        self.draft(diff).map_err(ReportError::writing(&out))?;
+        self.draft(diff).map_err(JournalError::writing(&out))?;
         let mut replaced = self.staging.names().iter().filter(|name| out.join(name).exists());
         if let Some(name) = replaced.find(|name| !is_of_a_diff(&out, name)) {
-            return Err(ReportError::Refused(format!(
+            return Err(JournalError::Refused(format!(
                 "{} would be overwritten: move it, or choose another folder",
                 out.join(name).display()
             )));
         }
         let is_stale = |name: &str| is_junit_file(name) && is_of_a_diff(&out, name);
-        self.staging.publish(is_stale).map_err(ReportError::writing(&out))
+        self.staging.publish(is_stale).map_err(JournalError::writing(&out))
     }
 
     fn draft(&mut self, diff: &Diff) -> io::Result<()> {

@@ -17,7 +17,7 @@ pub(in crate::report) fn in_brief(reach: Reach) -> &'static str {
 }
 
 /// Who gets this check's engine on this case, and what speaks against the case itself.
-pub(super) fn in_words(case: &Case, check: &Check) -> Option<String> {
+pub(crate) fn in_words(case: &Case, check: &Check) -> Option<String> {
     let mut parts = Vec::from_iter(check.reach.map(|reach| whose_choice(reach, check)));
     let ways = [(Reach::Default, "picked by default"), (Reach::Autotune, "open to autotuning")];
     for (reach, how) in ways {

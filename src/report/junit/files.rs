@@ -8,10 +8,7 @@ use std::{
 };
 
 use super::mend::{Origin, Test, Totals, write_suite};
-use crate::{
-    plumbing::replace_file,
-    report::{ReportError, staging::Staging},
-};
+use crate::{journal::JournalError, plumbing::replace_file, report::staging::Staging};
 
 /// Buildkite's limit.
 const TESTS_IN_A_FILE: usize = 5000;
@@ -93,7 +90,7 @@ impl JunitFiles {
     }
 
     /// After [`Self::finish`], writes all the tests as one file.
-    pub fn write_whole(&mut self, path: &Path) -> Result<(), ReportError> {
+    pub fn write_whole(&mut self, path: &Path) -> Result<(), JournalError> {
         let mut totals = Totals::default();
         self.ended.iter().for_each(|part| totals += part.totals);
         let written = self.spool.rewind().and_then(|()| {
@@ -105,7 +102,7 @@ impl JunitFiles {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             replace_file(path, |out| totals.write_document(&self.opening, suites, out))
         });
-        written.map_err(ReportError::writing(path))
+        written.map_err(JournalError::writing(path))
     }
 
     fn end_suite(&mut self) -> io::Result<()> {

@@ -25,7 +25,6 @@ mod unfinished;
 pub use remaining::Remaining;
 pub use saver::RunSaver;
 pub use start::environment;
-pub use succession::Mismatch;
 
 /// A line that has been added to the journal.
 #[derive(Clone, Copy, Debug)]

@@ -1,31 +1,16 @@
 //! Matching a new pool's workers with the devices of a run that it is to resume.
 
 use crate::{
-    journal::{DeviceRecord, Repetition, RunRecord},
+    journal::{DeviceRecord, RunRecord},
     outcome::DeviceInfo,
     runner::Pool,
 };
 
-/// Why a pool's results would not belong with those of a run.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Mismatch {
-    /// The library under test is another.
-    #[error("it ran on {then}, and would now run on {now}")]
-    Library {
-        /// What the run tested.
-        then: String,
-        /// What the pool would test.
-        now: String,
-    },
-    /// Every device of the run owes every case, and this one is not of the run.
-    #[error("it runs every case on {on}, and {device} took no part in it")]
-    Stranger { on: Repetition, device: String },
-}
-
 impl Pool {
     /// Gives each worker the label and the history that its device has in `run`. A device that is
     /// new to the run, as on another node of a cluster, gets a label that the run does not have.
-    pub fn succeed(&mut self, run: &RunRecord) -> Result<(), Mismatch> {
+    /// The error says why the results would not belong together.
+    pub fn succeed(&mut self, run: &RunRecord) -> Result<(), String> {
         let mut unclaimed: Vec<_> = run.devices.iter().collect();
         let mut labels: Vec<_> = run.devices.iter().map(|device| device.label.clone()).collect();
         for worker in &mut self.workers {
@@ -33,7 +18,8 @@ impl Pool {
             if let Some(then) =
                 run.devices.iter().find(|then| tested(&then.info) != tested(&now.info))
             {
-                return Err(Mismatch::Library { then: tested(&then.info), now: tested(&now.info) });
+                let (then, now) = (tested(&then.info), tested(&now.info));
+                return Err(format!("it ran on {then}, and would now run on {now}"));
             }
             let same = |then: &&DeviceRecord| {
                 then.info.uuid == now.info.uuid && then.info.model == now.info.model
@@ -57,10 +43,10 @@ impl Pool {
             }
             labels.push(now.label.clone());
             if !run.groups().contains(&run.on.group(&now.label, &now.info)) {
-                return Err(Mismatch::Stranger {
-                    on: run.on,
-                    device: format!("{} ({})", now.label, now.info.model),
-                });
+                let (on, label, model) = (run.on, &now.label, &now.info.model);
+                return Err(format!(
+                    "it runs every case on {on}, and {label} ({model}) took no part in it"
+                ));
             }
         }
         Ok(())
