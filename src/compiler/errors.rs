@@ -1,8 +1,9 @@
 //! Mistakes in specs, and how they are shown.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use itertools::Itertools;
 
 use super::limits;
 
@@ -44,13 +45,13 @@ pub(super) struct File<'a> {
     pub text: &'a str,
 }
 
-/// One mistake.
+/// Its places are spans until it has to outlive the files.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Mistake {
-    pub span: Option<Span>,
+pub(super) struct Mistake<Place = Span> {
+    pub span: Option<Place>,
     pub message: String,
     pub help: Option<String>,
-    pub related: Option<(Span, &'static str)>,
+    pub related: Option<(Place, &'static str)>,
 }
 
 impl Mistake {
@@ -152,18 +153,11 @@ pub(crate) fn printable(text: &str) -> String {
     crate::plumbing::escape(text, |_| false).into_owned()
 }
 
-#[derive(Clone, Debug)]
-struct Shown {
-    message: String,
-    place: Option<Excerpt>,
-    help: Option<String>,
-    related: Option<(Excerpt, &'static str)>,
-}
-
 /// All the mistakes in a program, in the order of its text. It prints without colour.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", self.render(false))]
 pub struct Errors {
-    shown: Vec<Shown>,
+    shown: Vec<Mistake<Excerpt>>,
     count: usize,
 }
 
@@ -174,9 +168,9 @@ impl Errors {
             Some((end, _)) => printable(&text[..end]) + "...",
             None => printable(text),
         };
-        let show = |problem: &Mistake| Shown {
+        let show = |problem: &Mistake| Mistake {
             message: brief(&problem.message),
-            place: problem.span.map(|span| Excerpt::new(span, files)),
+            span: problem.span.map(|span| Excerpt::new(span, files)),
             help: problem.help.as_deref().map(brief),
             related: problem.related.map(|(span, note)| (Excerpt::new(span, files), note)),
         };
@@ -195,8 +189,7 @@ impl Errors {
 
     fn render_as(&self, level: &Level<'static>, plural: &str, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let mut parts: Vec<_> =
-            self.shown.iter().map(|e| renderer.render(&e.groups(level))).collect();
+        let mut parts = self.shown.iter().map(|e| renderer.render(&e.groups(level))).collect_vec();
         if self.count > 1 {
             let rest = if self.count > SHOWN { format!("; {SHOWN} are shown") } else { "".into() };
             let title = level.clone().primary_title(format!("found {} {plural}{rest}", self.count));
@@ -226,10 +219,10 @@ impl Warnings {
     }
 }
 
-impl Shown {
+impl Mistake<Excerpt> {
     fn groups(&self, level: &Level<'static>) -> Vec<Group<'_>> {
         let mut main = Group::with_title(level.clone().primary_title(&self.message));
-        if let Some(place) = &self.place {
+        if let Some(place) = &self.span {
             main = place.add_to(main, AnnotationKind::Primary);
         }
         if let Some(help) = &self.help {
@@ -242,11 +235,3 @@ impl Shown {
         std::iter::once(main).chain(note).collect()
     }
 }
-
-impl Display for Errors {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(false))
-    }
-}
-
-impl std::error::Error for Errors {}

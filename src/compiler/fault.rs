@@ -1,6 +1,9 @@
 //! A `fault` block: what many failures have in common.
 
-use std::{fmt, sync::Arc};
+use std::sync::Arc;
+
+use derive_more::Display;
+use itertools::Itertools;
 
 use super::{
     CaseNode,
@@ -30,14 +33,15 @@ pub(crate) struct FaultBlock {
 }
 
 /// A condition such as `where` takes, to be asked of any case. It prints as it was written.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Display)]
+#[display("{}", _0.as_deref().map_or("", |(text, ..)| text))]
 pub struct CaseCondition(Option<Arc<(String, Sweep, Predicate)>>);
 
 impl CaseCondition {
     /// The `sweep` holds the `let`s that the predicate names.
     pub(super) fn new(text: &str, sweep: Sweep, predicate: Predicate) -> Self {
         let code = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
-        let text = code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+        let text = code.flat_map(str::split_whitespace).join(" ");
         Self(Some(Arc::new((text, sweep, predicate))))
     }
 
@@ -48,12 +52,6 @@ impl CaseCondition {
     /// The default holds for every case.
     pub fn holds(&self, case: &Case) -> bool {
         self.0.as_deref().is_none_or(|(_, sweep, predicate)| holds_for(sweep, predicate, case))
-    }
-}
-
-impl fmt::Display for CaseCondition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.as_deref().map_or("", |(text, ..)| text))
     }
 }
 

@@ -15,7 +15,6 @@ pub fn read_text(reader: impl Read) -> io::Result<String> {
     decode(reader, limits::FILE_BYTES)
 }
 
-/// [`read_text`] on a file.
 pub fn read_file(path: &Path) -> io::Result<String> {
     read_text(File::open(path)?)
 }

@@ -3,10 +3,8 @@
 /// Blocks, brackets, powers, `let`s, presets and `use`s within one another.
 pub const NESTING: usize = 64;
 
-/// Bytes in a file.
 pub const FILE_BYTES: u64 = 64 << 20;
 
-/// Bytes in a statement.
 pub const STATEMENT_BYTES: usize = 4 << 20;
 
 /// Cases in a run, unless the program says otherwise.

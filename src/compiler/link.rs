@@ -5,8 +5,10 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{CaseId, CaseNode, Entry, Job, JobGraph, Test, expand::Row};
-use crate::conv::{Case, Direction, Mode};
+use super::{
+    CaseId, CaseNode, Entry, Job, JobGraph, Test, errors::Mistake, expand::Row, outline::Site,
+};
+use crate::conv::{Direction, Mode};
 
 #[derive(Default)]
 pub(super) struct Linker {
@@ -20,9 +22,9 @@ pub(super) struct Linker {
 }
 
 impl Linker {
-    /// Adds a case to the test that [`Self::end_test`] names next. It is an error, which gives the
-    /// case back, if the test has it already with other run settings.
-    pub fn add(&mut self, row: Row) -> Result<(), Box<Case>> {
+    /// Adds a case to the test that [`Self::end_test`] names next. It is an error if the test has it
+    /// already with other run settings.
+    pub fn add(&mut self, row: Row, site: &Site<'_>) -> Result<(), Box<Mistake>> {
         let (test, cases) = (self.graph.tests.len() as u32, &mut self.graph.cases);
         let mut slot = FxBuildHasher.hash_one(&row.node.case);
         let mut found = None;
@@ -31,7 +33,7 @@ impl Linker {
             if known.case == row.node.case {
                 match (self.last_test[id as usize] == test, known.settings == row.node.settings) {
                     (true, true) => return Ok(()),
-                    (true, false) => return Err(row.node.case.into()),
+                    (true, false) => return Err(site.runs_in_two_ways(&row.node.case).into()),
                     (false, true) => found = Some(id),
                     (false, false) => {}
                 }
@@ -72,12 +74,10 @@ impl Linker {
             }
         }
 
-        let (mut ranges, mut start) = (Vec::new(), 0);
         for members in order.chunk_by(|a, b| a.0 == b.0) {
-            ranges.push(start..start + members.len() as u32);
-            start += members.len() as u32;
+            let start = graph.jobs.last().map_or(0, |job| job.cases.end);
+            graph.jobs.push(Job { cases: start..start + members.len() as u32 });
         }
-        graph.jobs = ranges.into_iter().map(|cases| Job { cases }).collect();
         graph
     }
 }

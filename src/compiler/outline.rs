@@ -1,9 +1,8 @@
 //! Finds a program's tests and gives each its class.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::Path,
-};
+use std::{collections::HashMap, path::Path};
+
+use itertools::Itertools;
 
 use super::{
     Source, Test,
@@ -72,8 +71,7 @@ pub(super) fn sites<'a>(
             let start = blocks[blocks.len() - 1].head.start as usize;
             line += line_ends(&text[counted..start]) as u32;
             counted = start;
-            let names: Vec<_> = blocks[1..].iter().map(|block| block.name.as_str()).collect();
-            let name = names.join(".");
+            let name = blocks[1..].iter().map(|block| &block.name).join(".");
             let class = if name.is_empty() { stem.clone() } else { format!("{stem}.{name}") };
             // Baselines hold classes, so no more is escaped than they have.
             let class = crate::plumbing::escape(&class, |c| !c.is_control()).into_owned();
@@ -118,14 +116,12 @@ fn stems(sources: &[Source]) -> Vec<String> {
         names.map(|part| part.to_string_lossy().into_owned()).collect()
     };
     let paths: Vec<_> = sources.iter().map(parts).collect();
-    let distinct: HashSet<_> = paths.iter().collect();
     let mut endings = HashMap::<&[String], usize>::new();
-    for path in distinct {
+    for path in paths.iter().unique() {
         (0..path.len()).for_each(|start| *endings.entry(&path[start..]).or_default() += 1);
     }
     // Sources that are still alike are numbered in the order of their paths, not of the arguments.
-    let mut order: Vec<_> = (0..sources.len()).collect();
-    order.sort_by_key(|&source| &sources[source].path);
+    let order = (0..sources.len()).sorted_by_key(|&source| &sources[source].path);
     let (mut stems, mut taken) = (vec![String::new(); sources.len()], Unique::default());
     for source in order {
         let path = &paths[source];

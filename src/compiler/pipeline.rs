@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{
@@ -136,9 +137,7 @@ impl<'a> Build<'a> {
         progress.cases += harvest.cases;
         progress.tally.add(harvest.tally);
         for row in harvest.rows {
-            self.linker
-                .add(row)
-                .map_err(|case| Halt::Error(site.runs_in_two_ways(&case).into()))?;
+            self.linker.add(row, site).map_err(Halt::Error)?;
         }
         let selected = self.linker.graph.entries.len() as u64;
         let most = self.program.max_cases.min(u32::MAX.into());
@@ -181,15 +180,15 @@ impl<'a> Build<'a> {
 
 fn nothing_selected(program: &Program, cases: u64) -> Mistake {
     if cases == 0 {
-        let paths: Vec<_> = program.sources.iter().map(|source| source.path.as_str()).collect();
+        let paths = program.sources.iter().map(|source| &source.path).join(", ");
         let help = "write one as `test name { input = 8x3x32x32  filter = 16x3x3x3 }`";
-        return Mistake::new(format!("there is no test in {}", paths.join(", "))).help(help);
+        return Mistake::new(format!("there is no test in {paths}")).help(help);
     }
     let filters = program.selection.filters.iter().map(|filter| {
         format!("{}filter `{}`", if filter.negative { "negative " } else { "" }, filter.pattern)
     });
     let tags = program.selection.tags.iter().map(|tag| format!("tag `{tag}`"));
-    let selection = filters.chain(tags).collect::<Vec<_>>().join(", ");
+    let selection = filters.chain(tags).join(", ");
     Mistake::new(format!("no case is selected by {selection}"))
         .help(format!("`convspec list` shows the {cases} that there are"))
 }

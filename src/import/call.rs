@@ -158,9 +158,7 @@ impl Call {
             Some(steps) => self.fused(case, steps)?,
             None => (case, Vec::new()),
         };
-        if tensors::has_negative_padding(&case.geometry) {
-            changes.push(tensors::NEGATIVE_PADDING.to_owned());
-        }
+        changes.extend(tensors::negative_padding(&case.geometry));
         Ok((case, changes))
     }
 

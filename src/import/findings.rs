@@ -2,21 +2,19 @@
 
 use std::{fmt, sync::Arc};
 
+use derive_more::Display;
+use itertools::Itertools;
+
 use crate::{compiler::printable, plumbing::counted};
 
 /// A line of a foreign file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Display)]
+#[display("{}:{line}", printable(path))]
 pub struct Location {
     /// The file, which may be one that a `--batch` named.
     pub path: Arc<str>,
     /// The line, from 1.
     pub line: usize,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", printable(&self.path), self.line)
-    }
 }
 
 /// What became of something that could not be carried over.
@@ -33,9 +31,7 @@ pub enum Loss {
 /// Something that could not be carried over as it is. It prints as `path:line: cause`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
-    /// Where the cause is.
     pub place: Location,
-    /// What became of it.
     pub loss: Loss,
     /// The cause, safe to print.
     pub message: String,
@@ -62,47 +58,28 @@ impl fmt::Display for Warning {
     }
 }
 
-/// Why a file gave no spec.
+/// Why a file gave no spec. The caller labels the first line of its message.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ImportError {
-    /// It is in none of the formats.
     #[error(
         "{} is none of the formats that can be imported: cuDNN's API log, XLA's HLO, the cuDNN \
          frontend's JSON, nvidia_libs_test textproto, benchdnn problems, \
          MIOpenDriver lines or PyTorch's ConvolutionParams",
         printable(path)
     )]
-    Unrecognised {
-        /// The file.
-        path: String,
-    },
-    /// It holds nothing at all.
+    Unrecognised { path: String },
     #[error("{} is empty", printable(path))]
-    Blank {
-        /// The file.
-        path: String,
-    },
+    Blank { path: String },
     /// It has these mistakes, or is past a limit.
-    #[error("{}", lines(.0.iter().map(|(place, cause)| format!("{place}: {cause}")), "error"))]
+    #[error("{}", .0.iter().map(|(place, cause)| format!("{place}: {cause}")).join("\nerror: "))]
     Damaged(Vec<(Location, String)>),
-    /// Nothing in it is a convolution that a spec can hold.
-    #[error("{}", lines(nothing(path, warnings), "warning"))]
-    Empty {
-        /// The file.
-        path: String,
-        /// What it holds instead.
-        warnings: Vec<Warning>,
-    },
-}
-
-fn nothing(path: &str, warnings: &[Warning]) -> impl Iterator<Item = String> {
-    let first = format!("{} holds no convolution that can be imported", printable(path));
-    std::iter::once(first).chain(warnings.iter().map(Warning::to_string))
-}
-
-/// The caller labels the first line.
-fn lines(lines: impl Iterator<Item = String>, label: &str) -> String {
-    lines.collect::<Vec<_>>().join(&format!("\n{label}: "))
+    /// The warnings say what it holds instead.
+    #[error(
+        "{} holds no convolution that can be imported{}",
+        printable(path),
+        warnings.iter().map(|warning| format!("\nwarning: {warning}")).join("")
+    )]
+    Empty { path: String, warnings: Vec<Warning> },
 }
 
 /// Why one problem gave no test.

@@ -1,41 +1,28 @@
 //! Telling the formats from each other, and from specs, by their content.
 
-use std::fmt;
+use derive_more::Display;
 
-use super::{benchdnn, cudnn_log, frontend, hlo, miopen, pytorch, textproto};
+use super::{benchdnn, cudnn_log, frontend, hlo, miopen, pasted, pytorch, textproto};
 use crate::compiler;
 
-/// A format that can be imported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
 pub enum Format {
-    /// The tests and benchmarks of nvidia_libs_test.
+    #[display("nvidia_libs_test textproto")]
     Textproto,
-    /// The problems and options of oneDNN's benchdnn.
+    #[display("benchdnn problems")]
     Benchdnn,
-    /// Command lines of MIOpenDriver.
+    #[display("MIOpenDriver lines")]
     MiOpen,
     /// What PyTorch prints when cuDNN fails.
+    #[display("PyTorch's error text")]
     PyTorch,
-    /// cuDNN's API log.
+    #[display("cuDNN's API log")]
     CudnnLog,
     /// A module that XLA has compiled, or its messages about convolutions.
+    #[display("XLA's HLO")]
     Hlo,
-    /// A graph of cuDNN's C++ frontend.
+    #[display("the cuDNN frontend's JSON")]
     Frontend,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Textproto => "nvidia_libs_test textproto",
-            Self::Benchdnn => "benchdnn problems",
-            Self::MiOpen => "MIOpenDriver lines",
-            Self::PyTorch => "PyTorch's error text",
-            Self::CudnnLog => "cuDNN's API log",
-            Self::Hlo => "XLA's HLO",
-            Self::Frontend => "the cuDNN frontend's JSON",
-        })
-    }
 }
 
 /// Whether a line shows that a file is in some format.
@@ -60,7 +47,7 @@ const MARKS: [(Format, Mark); 7] = [
 
 /// The foreign format that `text` is in. A spec is in none, whatever its comments and strings hold.
 pub fn recognise(text: &str) -> Option<Format> {
-    let plain = super::plain(text);
+    let plain = pasted::plain(text);
     let code = || plain.lines().map(code).filter(|line| !line.trim().is_empty());
     let starts_as_spec = starts_statement(&code().next()?);
     if starts_as_spec && code().any(|line| sets_filter(&line)) {

@@ -9,6 +9,7 @@ use super::{
     call::{Call, Order, Tensor},
     findings::{Refusal, cited},
     graph::{self, Edge, Parameters, Pointwise},
+    pasted,
     sheet::Sheet,
     tally::Tally,
     tensors,
@@ -76,7 +77,7 @@ pub(super) fn marks(line: &str) -> bool {
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
     let mut tally = Tally::default();
-    let text = super::unquoted(text);
+    let text = pasted::unquoted(text);
     let (mut rest, mut line) = (text.as_str(), 1);
     while let Some(start) =
         rest.match_indices('{').map(|(at, _)| at).find(|&at| starts(&rest[at..]))

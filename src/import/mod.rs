@@ -10,6 +10,7 @@ mod graph;
 mod hlo;
 mod miopen;
 mod opening;
+mod pasted;
 mod pytorch;
 mod sheet;
 mod tally;
@@ -19,7 +20,6 @@ mod writing;
 
 use std::path::Path;
 
-use anstream::adapter::strip_str;
 pub use cudnn_log::{CudnnLog, Recorded};
 pub use findings::{ImportError, Location, Loss, Warning};
 pub use format::{Format, recognise};
@@ -31,14 +31,12 @@ use crate::plumbing::counted;
 /// A foreign file as spec text.
 #[derive(Clone, Debug)]
 pub struct Imported {
-    /// What the file was.
     pub format: Format,
     /// The spec, formatted for people.
     pub spec: String,
     /// The same spec with each test on the line that it has in the foreign file, so that reports
     /// point there. What a `--batch` brings in is on the line of that option.
     pub aligned: String,
-    /// How many tests it holds.
     pub tests: usize,
     /// All that was left out or changed.
     pub warnings: Vec<Warning>,
@@ -63,7 +61,7 @@ impl Imported {
 
 /// Converts `text`, which was read from `path`. A benchdnn file's `--batch` is read from the disk.
 pub fn convert(path: &str, text: &str) -> Result<Imported, ImportError> {
-    let text = plain(text);
+    let text = pasted::plain(text);
     if text.trim().is_empty() {
         return Err(ImportError::Blank { path: path.to_owned() });
     }
@@ -110,17 +108,4 @@ pub fn join(files: &[(&str, &Imported)]) -> String {
         [(_, only)] => only.spec.clone(),
         _ => writing::suites(files.iter().map(|(path, file)| (*path, file.spec.as_str()))),
     }
-}
-
-/// `text` with plain line ends and spaces, and without a terminal's colour codes.
-fn plain(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace(['\u{feff}', '\u{200b}'], "");
-    let lines = text.split(['\n', '\r']).flat_map(|line| strip_str(line).chain(["\n"]));
-    lines.collect::<String>().replace(['\u{a0}', '\u{202f}'], " ")
-}
-
-/// `text` as it was before a string or a web page quoted it.
-fn unquoted(text: &str) -> String {
-    let text = text.replace(['“', '”'], "\"").replace("-&gt;", "->").replace("&quot;", "\"");
-    text.replace("\\n", " ").replace('\\', "")
 }

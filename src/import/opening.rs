@@ -11,7 +11,6 @@ use crate::{
 /// Bytes that are read at a time. A file that ends within the first is read whole.
 const CHUNK: u64 = 1 << 20;
 
-/// What a file held.
 #[derive(Debug)]
 pub enum Opened {
     /// A spec, or a file for [`super::convert`].

@@ -3,6 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::{
     findings::{ImportError, Location, Loss, Refusal, Warning},
@@ -37,8 +38,7 @@ impl Found {
 
     /// Keys and values, in the order of a case's name.
     fn pairs(&self) -> Vec<(String, String)> {
-        let directions = Direction::ALL.iter().filter(|&dir| self.directions.contains(dir));
-        let directions: Vec<_> = directions.map(|direction| direction.word()).collect();
+        let mut directions = Direction::ALL.iter().filter(|&dir| self.directions.contains(dir));
         let name = format!("{}{}", self.case, self.settings);
         let rest = name.split(' ').skip(1).filter_map(|setting| setting.split_once('='));
         let mut pairs = vec![("dir".to_owned(), directions.join(" | "))];
@@ -51,6 +51,7 @@ impl Found {
 }
 
 /// What has been read of a file so far.
+#[derive(Default)]
 pub(super) struct Sheet {
     path: Arc<str>,
     tests: Vec<Test>,
@@ -67,17 +68,7 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub fn new(path: &str) -> Self {
-        Self {
-            path: path.into(),
-            tests: Vec::new(),
-            bytes: 0,
-            names: Names::default(),
-            distinct: HashSet::new(),
-            suite: None,
-            warnings: IndexMap::new(),
-            errors: Vec::new(),
-            stopped: false,
-        }
+        Self { path: path.into(), ..Self::default() }
     }
 
     /// A line of the file that is being imported.

@@ -1,14 +1,12 @@
 //! Other tools' descriptions of sizes and tensors, in the terms of a case.
 
+use itertools::Itertools;
+
 use super::findings::{Refusal, cited};
 use crate::conv::{
     Axis, Case, CaseDraft, DataType, Geometry, Invalid, Keyword, Layout, Mode, Placement, Role,
     Shape,
 };
-
-/// The warning for a case with [`has_negative_padding`].
-pub(super) const NEGATIVE_PADDING: &str =
-    "this needs negative padding, which is kept and which cuDNN declines";
 
 impl From<Invalid> for Refusal {
     fn from(invalid: Invalid) -> Self {
@@ -72,8 +70,11 @@ impl Extent {
     }
 }
 
-pub(super) fn has_negative_padding(geometry: &Geometry) -> bool {
-    geometry.axes().iter().any(|axis| axis.pad < 0 || axis.pad_end < 0)
+/// The warning for a geometry that has negative padding.
+pub(super) fn negative_padding(geometry: &Geometry) -> Option<String> {
+    let is_negative = geometry.axes().iter().any(|axis| axis.pad < 0 || axis.pad_end < 0);
+    is_negative
+        .then(|| "this needs negative padding, which is kept and which cuDNN declines".into())
 }
 
 /// The geometry with N, C, K and groups in `counts`, where C and K cover all groups.
@@ -153,8 +154,7 @@ pub(super) fn check_output(case: &Case, given: &[i128]) -> Result<(), Refusal> {
     if given.is_empty() || sizes(given)? == *inferred {
         return Ok(());
     }
-    let given: Vec<_> = given.iter().take(Shape::MAX_LEN + 1).map(i128::to_string).collect();
-    let given = given.join("x");
+    let given = given.iter().take(Shape::MAX_LEN + 1).join("x");
     Err(Refusal::Damaged(format!("output is {given}, but the other sizes give {inferred}")))
 }
 

@@ -12,18 +12,13 @@ mod reference;
 mod report;
 mod server;
 
-use std::error::Error;
-
 use lsp_server::Connection;
 use lsp_types::{
     CompletionOptions, InitializeResult, OneOf, ServerCapabilities, ServerInfo,
     TextDocumentSyncKind, TextDocumentSyncOptions,
 };
 pub(crate) use reference::LANGUAGE;
-use server::Server;
-
-/// Why the conversation with the client broke off.
-type Failure = Box<dyn Error>;
+use server::{Failure, Server};
 
 /// Serves the client on standard input and output, and says whether it asked for the end.
 pub(crate) fn serve() -> Result<bool, Failure> {

@@ -1,11 +1,11 @@
 //! The loop that owns the open documents.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, error::Error};
 
 use crossbeam::channel::{Receiver, Sender, select, unbounded};
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::{
-    Diagnostic, DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
+    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
     PublishDiagnosticsParams, TextDocumentIdentifier, Uri,
     notification::{
         DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, Notification as _,
@@ -19,12 +19,14 @@ use lsp_types::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Failure,
     analyst::{Analyst, Finding},
     answers::{NotYet, Subject},
     document::Document,
     files::{OpenFiles, path_of},
 };
+
+/// Why the conversation with the client broke off.
+pub(super) type Failure = Box<dyn Error>;
 
 pub(super) struct Server<'a> {
     connection: &'a Connection,
@@ -144,7 +146,7 @@ impl<'a> Server<'a> {
         self.files.0.remove(&path);
         let waiting = self.documents.remove(&path).map(|document| document.waiting);
         self.survey_users(&path);
-        self.publish(uri, Vec::new(), None)?;
+        self.publish(PublishDiagnosticsParams::new(uri, Vec::new(), None))?;
         waiting.into_iter().flatten().try_for_each(|request| self.answer(request))
     }
 
@@ -163,7 +165,7 @@ impl<'a> Server<'a> {
         let (uri, version) = (document.uri.clone(), document.version);
         let waiting = std::mem::take(&mut document.waiting);
         if earlier.is_none_or(|earlier| earlier.diagnostics != diagnostics) {
-            self.publish(uri, diagnostics, Some(version))?;
+            self.publish(PublishDiagnosticsParams::new(uri, diagnostics, Some(version)))?;
         }
         waiting.into_iter().try_for_each(|request| self.answer(request))?;
         if self.refreshes_hints {
@@ -174,13 +176,7 @@ impl<'a> Server<'a> {
         Ok(())
     }
 
-    fn publish(
-        &self,
-        uri: Uri,
-        diagnostics: Vec<Diagnostic>,
-        version: Option<i32>,
-    ) -> Result<(), Failure> {
-        let params = PublishDiagnosticsParams::new(uri, diagnostics, version);
+    fn publish(&self, params: PublishDiagnosticsParams) -> Result<(), Failure> {
         self.send(Notification::new(PublishDiagnostics::METHOD.to_owned(), params))
     }
 }

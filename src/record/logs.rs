@@ -14,6 +14,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     thread::{self, JoinHandle},
+    time::Duration,
 };
 
 use rustix::{
@@ -22,8 +23,10 @@ use rustix::{
 };
 use tempfile::TempDir;
 
-use super::TICK;
 use crate::import::CudnnLog;
+
+/// How often the program and its logs are looked at.
+pub(super) const TICK: Duration = Duration::from_millis(10);
 
 const MEMORY: &str = "/dev/shm";
 /// With less free room there, as in many containers, a burst could starve the program's own use.

@@ -12,14 +12,12 @@ use std::{
 };
 
 use family::Family;
-use logs::Logs;
 pub use logs::sweep;
+use logs::{Logs, TICK};
 use rustix::process::Signal;
 
 use crate::import::CudnnLog;
 
-/// How often the program and its logs are looked at.
-const TICK: Duration = Duration::from_millis(10);
 /// How long processes that the command left behind get to start a log. One that has none by then
 /// is taken for a daemon, and is not waited for.
 const LINGER: Duration = Duration::from_secs(2);
@@ -40,7 +38,6 @@ pub struct Request {
 pub enum End {
     /// By itself.
     Exited(ExitStatus),
-    /// The time was up.
     TimeUp,
     /// This signal asked for it.
     Interrupted(i32),
@@ -51,7 +48,6 @@ pub enum End {
 pub struct Recording {
     /// The logs of all its processes.
     pub log: CudnnLog,
-    /// Why it ended.
     pub end: End,
     /// Each log that could not be read to its end, with the cause.
     pub troubles: Vec<String>,
@@ -60,10 +56,8 @@ pub struct Recording {
 /// Why the program did not run.
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
-    /// There is nowhere for the logs to go.
     #[error("cannot make a folder for cuDNN's log: {0}")]
     Folder(io::Error),
-    /// The command could not be started.
     #[error(transparent)]
     Start(io::Error),
 }
@@ -71,9 +65,7 @@ pub enum RecordError {
 /// What to record, and for how long.
 #[derive(Debug)]
 pub struct Options<'a> {
-    /// The program.
     pub program: &'a OsString,
-    /// Its arguments.
     pub arguments: &'a [OsString],
     /// When to stop it.
     pub max_time: Option<Duration>,

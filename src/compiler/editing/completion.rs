@@ -22,7 +22,6 @@ use crate::{
     },
 };
 
-/// What a suggestion is.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Sort {
     Key,

@@ -1,5 +1,7 @@
 //! The `let`s and presets that a place can name, and where they are defined.
 
+use itertools::Itertools;
+
 use super::Location;
 use crate::compiler::{
     Program,
@@ -38,13 +40,10 @@ impl<'p, 'a> Scope<'p, 'a> {
 
     /// The nearest definition around the place, or else all that its tests may give.
     fn look_up(&self, find: impl Fn(&Block<'a>) -> Option<Span>) -> Vec<Span> {
-        let nearest = self.around.iter().find_map(|block| find(block));
-        let mut found = nearest.map_or_else(
-            || self.within.iter().filter_map(|block| find(block)).collect(),
-            |nearest| vec![nearest],
-        );
-        found.sort();
-        found
+        match self.around.iter().find_map(|block| find(block)) {
+            Some(nearest) => vec![nearest],
+            None => self.within.iter().filter_map(|block| find(block)).sorted().collect(),
+        }
     }
 }
 

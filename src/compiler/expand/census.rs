@@ -72,7 +72,7 @@ impl Expansion<'_> {
         let (mut listed, mut linker) = (Census::new(accuracy), Linker::default());
         for row in walker.harvest.rows {
             let before = linker.graph.entries.len();
-            linker.add(row.clone()).map_err(|case| self.site.runs_in_two_ways(&case))?;
+            linker.add(row.clone(), self.site).map_err(|mistake| *mistake)?;
             if linker.graph.entries.len() > before {
                 listed.add(&row, 1.0);
             }

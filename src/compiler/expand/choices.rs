@@ -1,6 +1,6 @@
 //! The current choice on each axis, and the way to the next combination worth trying.
 
-use std::ops::{BitOr, BitOrAssign};
+use derive_more::{BitOr, BitOrAssign};
 
 use crate::compiler::{
     random::Random,
@@ -8,7 +8,7 @@ use crate::compiler::{
 };
 
 /// What a value or a failure depends on: a set of positions in the trail, and perhaps a draw.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, BitOr, BitOrAssign)]
 pub(super) struct Causes(u64);
 
 impl Causes {
@@ -23,20 +23,6 @@ impl Causes {
 
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for Causes {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for Causes {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
     }
 }
 
@@ -98,6 +84,10 @@ impl<'a> Choices<'a> {
     pub fn taken(&self, axis: usize) -> Option<u64> {
         let state = &self.states[axis];
         (state.reached == self.attempt).then_some(state.choice)
+    }
+
+    pub fn all_taken(&self) -> Vec<Option<u64>> {
+        (0..self.states.len()).map(|axis| self.taken(axis)).collect()
     }
 
     pub fn trail(&self) -> impl Iterator<Item = usize> {

@@ -6,6 +6,8 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::{
     harvest::{Halt, Row},
     tuples::{State, Tuples},
@@ -35,10 +37,10 @@ pub(super) fn cover(walker: &mut Walker<'_>, strength: usize) -> Result<(), Halt
     }
     while let Some(seed) = tuples.first_open() {
         let Some(row) = witness(walker, &mut tuples, &seed)? else { continue };
-        let mut case = Growing { row, fixed: vec![None; sizes.len()], taken: taken(walker) };
+        let taken = walker.evaluator.choices.all_taken();
+        let mut case = Growing { row, fixed: vec![None; sizes.len()], taken };
         seed.iter().for_each(|&(axis, choice)| case.fixed[axis] = Some(choice));
-        let mut order: Vec<_> =
-            (0..sizes.len()).filter(|&axis| case.fixed[axis].is_none()).collect();
+        let mut order = case.fixed.iter().positions(Option::is_none).collect_vec();
         walker.random.shuffle(&mut order);
         for axis in order {
             case.grow(walker, &tuples, axis, sizes[axis])?;
@@ -80,12 +82,6 @@ fn witness(
     Ok(None)
 }
 
-fn taken(walker: &Walker<'_>) -> Vec<Option<u64>> {
-    (0..walker.evaluator.sweep.axes.len())
-        .map(|axis| walker.evaluator.choices.taken(axis))
-        .collect()
-}
-
 /// A valid case, some of whose choices are final.
 struct Growing {
     row: Row,
@@ -102,18 +98,15 @@ impl Growing {
         size: u64,
     ) -> Result<(), Halt> {
         let start = walker.random.below(size);
-        let mut candidates: Vec<_> =
-            (0..size.min(WEIGHED)).map(|step| (start + step) % size).collect();
+        let mut candidates = (0..size.min(WEIGHED)).map(|step| (start + step) % size).collect_vec();
         walker.random.shuffle(&mut candidates);
-        let mut ranked: Vec<_> =
-            tuples.merits(&self.fixed, axis, &candidates).into_iter().zip(candidates).collect();
-        ranked.sort_by_key(|&(merit, _)| Reverse(merit));
+        let weighed = tuples.merits(&self.fixed, axis, &candidates).into_iter().zip(candidates);
         let before = walker.evaluator.choices.choice(axis);
-        for (_, choice) in ranked.into_iter().take(TRIED) {
+        for (_, choice) in weighed.sorted_by_key(|&(merit, _)| Reverse(merit)).take(TRIED) {
             walker.evaluator.choices.set(axis, choice, true);
             if self.taken[axis] != Some(choice) {
                 let Some(row) = walker.glance()? else { continue };
-                (self.row, self.taken) = (row, taken(walker));
+                (self.row, self.taken) = (row, walker.evaluator.choices.all_taken());
             }
             self.fixed[axis] = Some(choice);
             return Ok(());

@@ -37,20 +37,17 @@ pub(in crate::compiler) fn case_at(
     random: &mut Random,
 ) -> Option<(Row, Vec<usize>)> {
     let mut evaluator = Evaluator::new(sweep, selection);
-    at.choices
-        .iter()
-        .enumerate()
-        .for_each(|(axis, &choice)| evaluator.choices.set(axis, choice, false));
+    for (axis, &choice) in at.choices.iter().enumerate() {
+        evaluator.choices.set(axis, choice, false);
+    }
     evaluator.choices.reorder(random);
     for _ in 0..REPAIRS {
         evaluator.salt = at.salt;
         match evaluator.attempt() {
             Ok(row) => {
-                at.choices =
-                    (0..sweep.axes.len()).map(|axis| evaluator.choices.choice(axis)).collect();
-                let counted =
-                    (0..sweep.axes.len()).filter(|&axis| evaluator.choices.taken(axis).is_some());
-                return Some((row, counted.collect()));
+                let (choices, axes) = (&evaluator.choices, 0..sweep.axes.len());
+                at.choices = axes.clone().map(|axis| choices.choice(axis)).collect();
+                return Some((row, axes.filter(|&axis| choices.taken(axis).is_some()).collect()));
             }
             Err(Rejection { causes, .. }) if causes.meets(Causes::DRAW) && random.below(2) == 0 => {
                 at.salt = random.next();

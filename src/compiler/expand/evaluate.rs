@@ -52,7 +52,8 @@ pub(super) struct Evaluator<'a> {
     pub sizes: Vec<(i128, Causes)>,
     /// Built when a condition first asks about it.
     pub case: Option<Case>,
-    pub run_cache: RunCache<'a>,
+    pub selection: &'a Selection,
+    pub run_cache: RunCache,
     /// Each with the attempt for which it holds.
     lets: Vec<(u64, Traced)>,
 }
@@ -69,7 +70,8 @@ impl<'a> Evaluator<'a> {
             settings: [absent; Key::OF_CASE],
             sizes: Vec::new(),
             case: None,
-            run_cache: RunCache::new(selection),
+            selection,
+            run_cache: RunCache::default(),
             lets: vec![(0, absent); sweep.lets.len()],
         }
     }
@@ -180,9 +182,8 @@ impl<'a> Evaluator<'a> {
                 *causes |= self.within_shape(value);
                 let Value::Shape(start, end) = value else { return Ok(value) };
                 let sizes = self.sizes[start..end].iter().map(|&(size, _)| size);
-                whole(
-                    if *operator == Operator::Min { sizes.min() } else { sizes.max() }.unwrap_or(0),
-                )
+                let extreme = if *operator == Operator::Min { sizes.min() } else { sizes.max() };
+                whole(extreme.unwrap_or(0))
             }
             Term::Leaky(slope) => Value::Leaky(self.number(slope, causes)?.real()),
             Term::Fact(fact) => self.fact(*fact, causes)?,

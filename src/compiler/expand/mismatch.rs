@@ -104,5 +104,3 @@ impl fmt::Display for Mismatch {
         }
     }
 }
-
-impl std::error::Error for Mismatch {}

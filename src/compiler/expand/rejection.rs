@@ -39,7 +39,7 @@ pub(super) enum Flaw {
     Invalid(#[from] Invalid),
     #[error(transparent)]
     Transposed(#[from] Untransposable),
-    #[error(transparent)]
+    #[error("{0}")]
     Mismatch(Mismatch),
     #[error("`{key}` has {value}, but takes {least} or more")]
     TooSmall { key: Key, value: i128, least: i128 },

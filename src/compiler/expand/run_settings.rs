@@ -3,7 +3,7 @@
 use super::{
     choices::Causes,
     evaluate::{Evaluator, Outcome},
-    run_cache::Run,
+    run_cache::{Run, shared},
 };
 use crate::{
     compiler::sweep::{Layers, Predicate},
@@ -28,7 +28,13 @@ impl<'a> Evaluator<'a> {
         let expect =
             self.possible(&given.expect, |expected, when| Expectation { expected, when })?;
         let tags = self.top(&given.tags, causes).into_iter().flatten().map(String::as_str);
-        Ok(self.run_cache.share(settings, expect, tags, given.varies))
+        let run = Run {
+            settings: shared(&mut self.run_cache.settings, settings.into()),
+            expect: shared(&mut self.run_cache.expectations, expect.into()),
+            has_wanted_tag: self.selection.keeps_tags(tags),
+        };
+        self.run_cache.common = (!given.varies).then(|| run.clone());
+        Ok(run)
     }
 
     /// The `expect`s or `skip`s that may be the first to match one of this case's checks.

@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
+use itertools::Itertools;
+
 use crate::compiler::limits;
 
 /// A choice on each of up to three axes, in the order of the axes.
@@ -47,17 +49,10 @@ impl Tuples {
         if by_width[1..].iter().any(|&count| count > limits::TUPLES as f64) {
             return None;
         }
-        let mut sets: Vec<Vec<usize>> = (0..sizes.len()).map(|axis| vec![axis]).collect();
-        let mut next = 0;
-        while let Some(set) = sets.get(next).filter(|set| set.len() < strength).cloned() {
-            sets.extend(
-                (set[set.len() - 1] + 1..sizes.len()).map(|axis| [&set[..], &[axis]].concat()),
-            );
-            next += 1;
-        }
+        let sets = (1..=strength).flat_map(|width| (0..sizes.len()).combinations(width));
         let count =
             |axes: &[usize]| axes.iter().map(|&axis| sizes[axis] as usize).product::<usize>();
-        sets.sort_by_key(|axes| Reverse((axes.len(), count(axes))));
+        let sets = sets.sorted_by_key(|axes| Reverse((axes.len(), count(axes)))).collect_vec();
         let mut tables_with = vec![Vec::new(); sizes.len()];
         let mut open_with = vec![0; sizes.len()];
         for (table, axes) in sets.iter().enumerate() {

@@ -1,10 +1,13 @@
 //! Checks that every alternative of a value suits its place, whether or not a case takes it.
 
 use super::{kind::Kind, resolver::Resolver, values::only_in_conditions};
-use crate::compiler::{
-    errors::{Mistake, Span},
-    sweep::{FACTS, Node, Part, Term, Vocabulary, Word},
-    syntax::{Key, not_a_shape},
+use crate::{
+    compiler::{
+        errors::{Mistake, Span},
+        sweep::{FACTS, Node, Part, Term, Vocabulary, Word},
+        syntax::{Key, not_a_shape},
+    },
+    conv::Keyword,
 };
 
 impl Resolver<'_> {
@@ -110,7 +113,7 @@ impl Resolver<'_> {
                 .help("write `skip = \"why\" when ...`"),
             _ => {
                 let facts = FACTS.iter().map(|&(name, _)| name);
-                let words = Vocabulary::ALL.into_iter().flat_map(Vocabulary::values);
+                let words = Vocabulary::ALL.iter().copied().flat_map(Vocabulary::values);
                 let words = words.filter(|_| kind == Kind::AnyWord).map(|spellings| spellings[0]);
                 let known: Vec<_> = facts.chain(Key::words()).chain(words).collect();
                 self.unknown_name(text, span, &known)
@@ -142,7 +145,7 @@ pub(super) fn not_in_vocabulary<'a>(
     let plain: Vec<_> = vocabulary.values().map(|spellings| spellings[0]).collect();
     let number = if Kind::Word(vocabulary).takes_numbers() { "a number, or " } else { "" };
     let spellings = vocabulary.values().flatten().map(|spelling| -> &'a str { spelling });
-    let mistake = span.error(format!("`{word}` is not {}", vocabulary.noun()));
+    let mistake = span.error(format!("`{word}` is not {vocabulary}"));
     if word.eq_ignore_ascii_case("tf32") {
         return mistake.help(
             "with `type = f32`, the math types `default`, `tensor` and `convert` allow TF32, and \

@@ -145,9 +145,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn run_fact(&self, expr: &Expr<'_>) -> Option<&'static str> {
-        let Form::Word(word) = expr.form else { return None };
-        let fact = RUN_FACTS.into_iter().find(|fact| expr.is_word(fact));
-        fact.filter(|_| self.definitions(word).is_empty())
+        RUN_FACTS.into_iter().find(|fact| self.is_own_word(expr, fact))
+    }
+
+    /// Whether `expr` is this word of the language, and no `let` of that name.
+    fn is_own_word(&self, expr: &Expr<'_>, word: &str) -> bool {
+        expr.is_word(word) && matches!(expr.form, Form::Word(it) if self.definitions(it).is_empty())
     }
 
     pub(super) fn deferred(
@@ -194,15 +197,9 @@ impl<'a> Resolver<'a> {
         if !is_equality(how) {
             return self.reject(right, right.span.error("`algo` compares with `==` or `!=`"));
         }
-        if matches!(right.form, Form::Word(word) if self.definitions(word).is_empty())
-            && right.is_word("compiled")
-        {
-            let is_it = Condition::Compiled;
-            return Some(if how == Comparison::Equal {
-                is_it
-            } else {
-                Condition::Not(is_it.into())
-            });
+        let asked = |it| if how == Comparison::Equal { it } else { Condition::Not(Box::new(it)) };
+        if self.is_own_word(right, "compiled") {
+            return Some(asked(Condition::Compiled));
         }
         let selectors = self.selectors(right)?;
         let is_choice = |selector: &&Selector| {
@@ -213,8 +210,7 @@ impl<'a> Resolver<'a> {
             return self.reject(right, problem.help("name the algorithm or the engine"));
         }
         let mut members: Vec<_> = selectors.into_iter().map(Condition::Algo).collect();
-        let any = if members.len() == 1 { members.remove(0) } else { Condition::Or(members) };
-        Some(if how == Comparison::Equal { any } else { Condition::Not(any.into()) })
+        Some(asked(if members.len() == 1 { members.remove(0) } else { Condition::Or(members) }))
     }
 }
 

@@ -13,6 +13,12 @@ use crate::{
     },
 };
 
+// What is suggested to a fault that lacks one of these.
+const SUMMARY: &str = "`summary = \"What goes wrong.\"`";
+const STATUS: &str = "`status = wrong`";
+const ENGINES: &str = "`dgrad = algo_1 | engine(73)`";
+const VERSIONS: &str = "`cudnn = 9.14..9.19`, or `cudnn = none` for the CPU device";
+
 const OPERATIONS: [(Field, Direction); 3] = [
     (Field::Fwd, Direction::Fwd),
     (Field::Dgrad, Direction::Dgrad),
@@ -23,12 +29,11 @@ impl<'a> Resolver<'a> {
     /// The fault, without its examples.
     pub(super) fn fault(&mut self, block: &'a Block<'a>) -> Option<FaultBlock> {
         let field = |field| block.fields.get(&field).map(|(_, value)| value);
-        let summary = self.required(block, Field::Summary, "`summary = \"What goes wrong.\"`");
+        let summary = field(Field::Summary).or_else(|| self.lacks(block, "`summary`", SUMMARY));
         let summary = summary.and_then(|summary| self.reason(summary));
         let (engines, seen) = (self.engines(block), self.seen(block));
-        let statuses = self.required(block, Field::Status, "`status = wrong`");
-        let statuses =
-            statuses.and_then(|words| self.words(words, |status: Status| status.is_failure()));
+        let statuses = field(Field::Status).or_else(|| self.lacks(block, "`status`", STATUS));
+        let statuses = statuses.and_then(|words| self.words(words, Status::is_failure));
         let causes =
             field(Field::Cause).map_or(Some(Vec::new()), |words| self.words(words, |_| true));
         let reach = field(Field::Reach)
@@ -64,32 +69,18 @@ impl<'a> Resolver<'a> {
     pub(super) fn case_condition(&mut self, expr: &'a Expr<'a>) -> Option<CaseCondition> {
         let predicate = self.predicate(expr, false)?;
         if !self.sweep.axes.is_empty() || self.sweep.draws > 0 {
-            return self.reject(
-                expr,
-                expr.span.error("this condition must not vary: it names alternatives or a draw"),
-            );
+            let message = "this condition must not vary: it names alternatives or a draw";
+            return self.reject(expr, expr.span.error(message));
         }
         Some(CaseCondition::new(self.text(expr.span), std::mem::take(&mut self.sweep), predicate))
     }
 
-    fn required(
-        &mut self,
-        block: &'a Block<'a>,
-        field: Field,
-        such_as: &str,
-    ) -> Option<&'a Expr<'a>> {
-        let value = block.fields.get(&field).map(|(_, value)| value);
-        if value.is_none() {
-            self.lacks(block, &format!("`{field}`"), such_as);
-        }
-        value
-    }
-
-    fn lacks(&mut self, block: &Block<'_>, what: &str, such_as: &str) {
+    fn lacks<T>(&mut self, block: &Block<'_>, what: &str, such_as: &str) -> Option<T> {
         if !block.damaged {
             let mistake = block.head.error(format!("fault `{}` has no {what}", block.name));
             self.problems.push(mistake.help(format!("add one, such as {such_as}")));
         }
+        None
     }
 
     fn engines(&mut self, block: &'a Block<'a>) -> Option<Vec<(Direction, Algo)>> {
@@ -104,21 +95,15 @@ impl<'a> Resolver<'a> {
             engines.extend(named.into_iter().map(|algo| (direction, algo)));
         }
         if engines.is_empty() {
-            self.lacks(block, "engine", "`dgrad = algo_1 | engine(73)`");
-            return None;
+            return self.lacks(block, "engine", ENGINES);
         }
         Some(engines)
     }
 
     fn seen(&mut self, block: &'a Block<'a>) -> Option<Vec<Vec<Condition>>> {
-        let versions = block.fields.get(&Field::Cudnn).map(|(_, value)| ("cudnn", value));
-        if versions.is_none() {
-            self.lacks(
-                block,
-                "version of cuDNN",
-                "`cudnn = 9.14..9.19`, or `cudnn = none` for the CPU device",
-            );
-        }
+        let Some((_, versions)) = block.fields.get(&Field::Cudnn) else {
+            return self.lacks(block, "version of cuDNN", VERSIONS);
+        };
         let gpus = block.fields.get(&Field::Sm).map(|(_, value)| ("sm", value));
         let any = |(fact, value)| {
             self.each_member(value, |this, member| {
@@ -128,7 +113,7 @@ impl<'a> Resolver<'a> {
                 }
             })
         };
-        [versions?].into_iter().chain(gpus).map(any).collect()
+        [("cudnn", versions)].into_iter().chain(gpus).map(any).collect()
     }
 
     fn words<T: Keyword>(&mut self, expr: &'a Expr<'a>, allowed: fn(T) -> bool) -> Option<Vec<T>> {

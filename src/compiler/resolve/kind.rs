@@ -5,7 +5,7 @@ use crate::{
         sweep::{Fact, Vocabulary, Word},
         syntax::Key,
     },
-    conv::Selector,
+    conv::{Keyword, Selector},
 };
 
 /// The plain spellings of the words that a key takes, with those that take an argument.
@@ -19,7 +19,6 @@ pub(in crate::compiler) fn words_of(key: Key) -> Vec<&'static str> {
     }
 }
 
-/// What a place takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::compiler) enum Kind {
     Whole,
@@ -33,7 +32,6 @@ pub(in crate::compiler) enum Kind {
     Quantity,
     Interval,
     Word(Vocabulary),
-    /// A word of any vocabulary.
     AnyWord,
 }
 
@@ -67,11 +65,9 @@ impl Kind {
     /// What a condition sees, where words such as `same` have become numbers.
     pub fn of_fact(fact: Fact) -> Self {
         match fact {
-            Fact::Setting(
-                Key::Stride | Key::Dilation | Key::Pad | Key::PadEnd | Key::OutputPad,
-            ) => Self::Shape,
+            Fact::Setting(Key::Pad) | Fact::Spatial(_) => Self::Shape,
+            Fact::Setting(key) if Self::of_key(key) == Self::PerAxis => Self::Shape,
             Fact::Setting(Key::Groups) | Fact::Rank | Fact::Flops | Fact::Bytes => Self::Whole,
-            Fact::Spatial(_) => Self::Shape,
             Fact::Strided | Fact::Fused => Self::Word(Vocabulary::Truth),
             Fact::Setting(key) => Self::of_key(key),
         }
@@ -117,7 +113,7 @@ impl Kind {
             Self::PerAxis => "a whole number or a shape such as `2x1`",
             Self::Quantity => "a number or a shape",
             Self::Interval => "an interval such as `-1..1`",
-            Self::Word(vocabulary) => vocabulary.noun(),
+            Self::Word(vocabulary) => vocabulary.word(),
             Self::AnyWord => "a word such as `f16`",
         }
     }

@@ -13,6 +13,7 @@ mod unused;
 mod values;
 
 pub(super) use conditions::RUN_FACTS;
+use itertools::Itertools;
 use kind::Context;
 pub(super) use kind::{Kind, words_of};
 use resolver::Resolver;
@@ -27,7 +28,6 @@ use super::{
     sweep::Sweep,
     syntax::{BlockKind, Key},
 };
-use crate::conv::Keyword;
 
 /// The test's sweep, or its mistakes. There are none to report if it holds a syntax error.
 pub(super) fn resolve<'a>(parsed: &'a Parsed<'a>, site: &Site<'a>) -> Result<Sweep, Vec<Mistake>> {
@@ -75,20 +75,12 @@ pub(super) fn resolve_condition<'a>(parsed: &'a Parsed<'a>) -> Result<CaseCondit
 impl<'a> Resolver<'a> {
     fn case_settings(&mut self, site: &Site<'a>) {
         let written = self.layers.iter().rev().flat_map(|layer| layer.settings());
-        let mut keys: Vec<Key> = Vec::new();
-        for setting in written.filter(|setting| setting.key.is_of_case()) {
-            if !keys.contains(&setting.key) {
-                keys.push(setting.key);
-            }
-        }
-        let absent: Vec<_> = [Key::Input, Key::Filter]
-            .iter()
-            .filter(|key| !keys.contains(key))
-            .map(|key| format!("no `{}`", key.word()))
-            .collect();
+        let keys = written.map(|it| it.key).filter(|key| key.is_of_case()).unique().collect_vec();
+        let absent = [Key::Input, Key::Filter].into_iter().filter(|key| !keys.contains(key));
+        let absent = absent.map(|key| format!("no `{key}`")).join(" and ");
         if !absent.is_empty() && !self.damaged {
             let help = "a case needs both, as in `input = 8x3x32x32  filter = 16x3x3x3`";
-            self.problems.push(site.error(&format!("has {}", absent.join(" and "))).help(help));
+            self.problems.push(site.error(&format!("has {absent}")).help(help));
         }
         for key in keys {
             let context = if key == Key::Values { Context::Interval } else { Context::Setting };

@@ -12,13 +12,15 @@ use crate::{
         sweep::{Cover, Number, Predicate, Term},
         syntax::{EngineTag, Expr, Form, Key, Setting, plain_literal},
     },
-    conv::{Algo, Bytes, Condition, Expected, Knob, Real, Selector},
+    conv::{Algo, Condition, Expected, Knob, Real, Selector},
 };
 
 impl<'a> Resolver<'a> {
     pub(super) fn run_settings(&mut self) {
         self.sweep.run.algo = self.layered(Key::Algo, |this, it| this.selectors(&it.value));
-        self.sweep.run.workspace = self.layered(Key::Workspace, |this, it| this.size(&it.value));
+        self.sweep.run.workspace = self.layered(Key::Workspace, |this, it| {
+            this.quantity(&it.value, "a size such as `64MiB`", |text| text.parse().ok())
+        });
         self.sweep.run.timeout = self.layered(Key::Timeout, |this, it| this.duration(&it.value));
         self.sweep.run.tags = self.layered(Key::Tags, |this, it| this.tags(&it.value));
         self.sweep.run.tolerance = self.layered(Key::Tolerance, |this, it| {
@@ -171,10 +173,6 @@ impl<'a> Resolver<'a> {
             _ => None,
         };
         quantity.or_else(|| self.expected(member, what, &[]))
-    }
-
-    fn size(&mut self, expr: &'a Expr<'a>) -> Option<Bytes> {
-        self.quantity(expr, "a size such as `64MiB`", |text| text.parse().ok())
     }
 
     fn duration(&mut self, expr: &'a Expr<'a>) -> Option<Duration> {

@@ -1,5 +1,7 @@
 //! Which blocks a test draws on, and what its names stand for.
 
+use itertools::Itertools;
+
 use super::{
     kind::Context,
     resolver::{Binding, Layer, MOST_DEPTH, Resolver},
@@ -148,10 +150,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn axes_since(&self, start: usize) -> Vec<usize> {
-        let mut axes = self.mentioned[start..].to_vec();
-        axes.sort_unstable();
-        axes.dedup();
-        axes
+        self.mentioned[start..].iter().copied().sorted_unstable().dedup().collect()
     }
 
     /// The error for a word that is no `let` here, and means nothing else either.

@@ -8,7 +8,7 @@ use crate::{
     compiler::{
         errors::{Mistake, Span},
         sweep::{FACTS, Fact, Node, Number, Term, Vocabulary, Word, whole},
-        syntax::{Expr, Form, Key, Literal, Operator},
+        syntax::{Expr, Form, Key, Operator, not_a_shape, plain_literal},
     },
     conv::Keyword,
 };
@@ -72,7 +72,10 @@ impl<'a> Resolver<'a> {
                 Term::Interval(ends.map(|end| self.operand(end, context, Kind::Number)).into())
             }
             Form::Range(_) | Form::Alternatives(_) => self.choice(expr, context)?,
-            Form::Text(text) => return Err(quoted(text, span)),
+            Form::Text(text) => {
+                let problem = span.error("expected a value, found quoted text");
+                return Err(problem.help(format!("write `{text}` without quotes")));
+            }
             Form::Knob(..) => return Err(span.error("a knob belongs in `engine(...)`")),
             Form::Compare(..) | Form::Not(_) | Form::Logic(..) => {
                 let problem = span.error("expected a value, found a condition");
@@ -191,21 +194,34 @@ impl<'a> Resolver<'a> {
     }
 }
 
+/// A token that starts with a digit, where a number or a shape is due.
 fn literal(token: &str, span: Span) -> Result<Term, Mistake> {
-    Ok(match Literal::read(token, span)? {
-        Literal::Integer(number) => whole(number.into(), span).term,
-        Literal::Real(number) => Term::Number(Number::Real(number)),
-        Literal::Shape(sizes) => {
-            Term::List(sizes.into_iter().map(|size| whole(size.into(), span)).collect())
-        }
-    })
+    let text = plain_literal(token).replace('_', "");
+    let is_integer = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+    let too_large = || span.error(format!("overflow: `{token}` does not fit in 64 bits"));
+    let size = |digits: &str| digits.parse::<u64>().map(|size| whole(size.into(), span));
+    if is_integer(&text) {
+        return size(&text).map(|node| node.term).map_err(|_| too_large());
+    }
+    if text.split('x').all(is_integer) {
+        let sizes = text.split('x').map(size).collect::<Result<_, _>>();
+        return sizes.map(Term::List).map_err(|_| too_large());
+    }
+    if text.contains('x') {
+        return Err(not_a_shape(token, span));
+    }
+    if text.split('.').skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())) {
+        let problem = span.error("a decimal point needs a digit after it");
+        return Err(problem.help(format!("write `{}`", text.replacen('.', ".0", 1))));
+    }
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok(Term::Number(Number::Real(number))),
+        Ok(_) => Err(too_large()),
+        Err(_) => Err(span.error(format!("`{token}` is not a number"))),
+    }
 }
 
 pub(super) fn only_in_conditions(word: &str, span: Span) -> Mistake {
     let problem = span.error(format!("only `where` and `when` can see `{word}`"));
     problem.help("give the value a name with `let`, and use that in both places")
-}
-
-fn quoted(text: &str, span: Span) -> Mistake {
-    span.error("expected a value, found quoted text").help(format!("write `{text}` without quotes"))
 }

@@ -144,7 +144,6 @@ pub(super) enum Fact {
     Spatial(Role),
     /// Whether some tensor's strides are not those of its layout.
     Strided,
-    /// Whether it has any fused step.
     Fused,
 }
 

@@ -1,6 +1,8 @@
 //! The language's arithmetic.
 
-use std::{cmp::Ordering, fmt};
+use std::cmp::Ordering;
+
+use derive_more::Display;
 
 use crate::{compiler::syntax::Operator, conv::Real};
 
@@ -8,9 +10,10 @@ const OVERFLOW: &str = "overflow: the result does not fit in 64 bits";
 const BY_ZERO: &str = "division by zero";
 
 /// A literal may be any `u64`, as seeds are, but the result of arithmetic must be an `i64`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Display)]
 pub(in crate::compiler) enum Number {
     Whole(i128),
+    #[display("{}", Real(*_0))]
     Real(f64),
 }
 
@@ -93,13 +96,4 @@ fn power(mut base: f64, exponent: f64) -> f64 {
         bits >>= 1;
     }
     if exponent < 0.0 { 1.0 / result } else { result }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Whole(whole) => whole.fmt(f),
-            Self::Real(real) => Real(real).fmt(f),
-        }
-    }
 }

@@ -16,41 +16,28 @@ keywords! {
     }
 }
 
-/// The words that one key takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(in crate::compiler) enum Vocabulary {
-    Direction,
-    Type,
-    Layout,
-    Mode,
-    Math,
-    /// The probes, and after them `none`.
-    Probe,
-    Padding,
-    Groups,
-    /// `false`, then `true`.
-    Truth,
-    Activation,
-    Buffer,
+keywords! {
+    /// The words that one key takes. It prints as what a message calls one of them.
+    pub(in crate::compiler) enum Vocabulary {
+        Direction = "a direction",
+        Type = "a type",
+        Layout = "a layout",
+        Mode = "a mode",
+        Math = "a math type",
+        /// The probes, and after them `none`.
+        Probe = "a probe",
+        Padding = "a padding",
+        Groups = "a number of groups",
+        /// `false`, then `true`.
+        Truth = "`true` or `false`",
+        Activation = "an activation",
+        Buffer = "a residual's buffer",
+    }
 }
 
 type Spellings = &'static [&'static str];
 
 impl Vocabulary {
-    pub const ALL: [Self; 11] = [
-        Self::Direction,
-        Self::Type,
-        Self::Layout,
-        Self::Mode,
-        Self::Math,
-        Self::Probe,
-        Self::Padding,
-        Self::Groups,
-        Self::Truth,
-        Self::Activation,
-        Self::Buffer,
-    ];
-
     fn value(self, position: usize) -> Option<Spellings> {
         fn of<T: Keyword>(position: usize) -> Option<Spellings> {
             T::ALL.get(position).map(|value| value.spellings())
@@ -75,22 +62,6 @@ impl Vocabulary {
     pub fn values(self) -> impl Iterator<Item = Spellings> {
         (0..).map_while(move |position| self.value(position))
     }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Direction => "a direction",
-            Self::Type => "a type",
-            Self::Layout => "a layout",
-            Self::Mode => "a mode",
-            Self::Math => "a math type",
-            Self::Probe => "a probe",
-            Self::Padding => "a padding",
-            Self::Groups => "a number of groups",
-            Self::Activation => "an activation",
-            Self::Buffer => "a residual's buffer",
-            Self::Truth => "`true` or `false`",
-        }
-    }
 }
 
 /// A word's position in each vocabulary that has it.
@@ -100,7 +71,7 @@ pub(in crate::compiler) struct Word([Option<u8>; Vocabulary::ALL.len()]);
 impl Word {
     pub fn read(text: &str) -> Self {
         let spelt = |value: Spellings| value.iter().any(|word| word.eq_ignore_ascii_case(text));
-        Self(Vocabulary::ALL.map(|words| words.values().position(spelt).map(|at| at as u8)))
+        Self(std::array::from_fn(|at| Some(Vocabulary::ALL[at].values().position(spelt)? as u8)))
     }
 
     /// The word with just this meaning.

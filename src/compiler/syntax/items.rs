@@ -22,7 +22,7 @@ mod grammar {
 const LOOKAHEAD: usize = 1 << 16;
 
 /// Where in which file an item starts. The grammar's positions count from there.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(in crate::compiler) struct Place<'a> {
     pub text: &'a str,
     file: u32,

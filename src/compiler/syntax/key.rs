@@ -81,7 +81,6 @@ impl Key {
     /// How many keys describe a case.
     pub const OF_CASE: usize = Self::Algo as usize;
 
-    /// The keys of the fused steps.
     pub const FUSION: [Self; 5] =
         [Self::Scale, Self::Residual, Self::ResidualBuffer, Self::Bias, Self::Activation];
 

@@ -1,16 +1,8 @@
-//! What numbers, shapes and quoted text stand for.
+//! How numbers and shapes are spelt, and what quoted text stands for.
 
 use std::borrow::Cow;
 
 use crate::compiler::errors::{Mistake, Span};
-
-/// A token that starts with a digit, where a number or a shape is due.
-#[derive(Clone, Debug)]
-pub(in crate::compiler) enum Literal {
-    Integer(u64),
-    Real(f64),
-    Shape(Vec<u64>),
-}
 
 /// A literal without spaces, and with the plain `x` and minus sign.
 pub(in crate::compiler) fn plain_literal(token: &str) -> Cow<'_, str> {
@@ -23,33 +15,6 @@ pub(in crate::compiler) fn plain_literal(token: &str) -> Cow<'_, str> {
         _ => (c.is_ascii_graphic() || c.is_alphanumeric()).then_some(c),
     };
     token.chars().filter_map(plain).collect()
-}
-
-impl Literal {
-    pub fn read(token: &str, span: Span) -> Result<Self, Mistake> {
-        let text = plain_literal(token).replace('_', "");
-        let is_integer = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
-        let too_large = || span.error(format!("overflow: `{token}` does not fit in 64 bits"));
-        if is_integer(&text) {
-            return text.parse().map(Self::Integer).map_err(|_| too_large());
-        }
-        if text.split('x').all(is_integer) {
-            let sizes = text.split('x').map(str::parse).collect::<Result<_, _>>();
-            return sizes.map(Self::Shape).map_err(|_| too_large());
-        }
-        if text.contains('x') {
-            return Err(not_a_shape(token, span));
-        }
-        if text.split('.').skip(1).any(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())) {
-            let problem = span.error("a decimal point needs a digit after it");
-            return Err(problem.help(format!("write `{}`", text.replacen('.', ".0", 1))));
-        }
-        match text.parse::<f64>() {
-            Ok(number) if number.is_finite() => Ok(Self::Real(number)),
-            Ok(_) => Err(too_large()),
-            Err(_) => Err(span.error(format!("`{token}` is not a number"))),
-        }
-    }
 }
 
 /// The mistake of a shape with more than whole numbers between its `x`s.

@@ -13,11 +13,10 @@ mod walk;
 
 pub(super) use engine_tag::EngineTag;
 use indexmap::IndexMap;
-use items::Items;
 pub(super) use items::Rule;
 pub use key::key_spellings;
 pub(super) use key::{Field, Key};
-pub(super) use literal::{Literal, not_a_shape, plain_literal, unquote};
+pub(super) use literal::{not_a_shape, plain_literal, unquote};
 pub(super) use parser::{STATEMENT_WORDS, parse};
 pub(super) use tokens::{Token, statement_at, tokens};
 
@@ -25,8 +24,9 @@ use super::errors::Span;
 use crate::conv::{Comparison, keywords};
 
 keywords! {
-    /// What a block is.
+    #[derive(Default)]
     pub(super) enum BlockKind {
+        #[default]
         File = "file",
         Suite = "suite",
         Test = "test",
@@ -36,7 +36,7 @@ keywords! {
 }
 
 /// A file, or what stands between two braces.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Block<'a> {
     pub kind: BlockKind,
     pub name: String,
@@ -60,21 +60,7 @@ pub(super) struct Block<'a> {
 
 impl Block<'_> {
     fn new(kind: BlockKind, name: String, head: Span) -> Self {
-        Self {
-            kind,
-            name,
-            head,
-            end: u32::MAX,
-            uses: Vec::new(),
-            lets: IndexMap::new(),
-            presets: IndexMap::new(),
-            withs: Vec::new(),
-            wheres: Vec::new(),
-            settings: Vec::new(),
-            fields: IndexMap::new(),
-            children: Vec::new(),
-            damaged: false,
-        }
+        Self { kind, name, head, end: u32::MAX, ..Self::default() }
     }
 
     pub fn holds(&self, span: Span) -> bool {

@@ -5,8 +5,11 @@ use std::collections::{HashMap, HashSet};
 use pest::iterators::{Pair, Pairs};
 
 use super::{
-    Block, BlockKind, Items, Key, Rule, expression::not_a_comparison, items::Place,
-    literal::unquote, unknown_key::UnknownKey,
+    Block, BlockKind, Key, Rule,
+    expression::not_a_comparison,
+    items::{Items, Place},
+    literal::unquote,
+    unknown_key::UnknownKey,
 };
 use crate::{
     compiler::{
@@ -28,7 +31,8 @@ pub(in crate::compiler) fn parse<'a>(
     problems: &mut Vec<Mistake>,
 ) -> Block<'a> {
     let root = Block::new(BlockKind::File, String::new(), Span { file, start: 0, end: 0 });
-    let mut parser = Parser { top: Open::new(root), ..Parser::default() };
+    let mut parser = Parser::default();
+    parser.top.block = root;
     if let Err(refusal) = parser.read(Items::new(text, file)) {
         parser.fail(refusal);
         // The rest of the file, which is not read, may well close the open blocks.
@@ -46,25 +50,16 @@ pub(in crate::compiler) fn parse<'a>(
     parser.top.block
 }
 
+#[derive(Default)]
 pub(super) struct Open<'a> {
     pub block: Block<'a>,
     children: HashMap<String, Span>,
 }
 
-impl<'a> Open<'a> {
-    fn new(block: Block<'a>) -> Self {
-        Self { block, children: HashMap::new() }
-    }
-}
-
-impl Default for Open<'_> {
-    fn default() -> Self {
-        Self::new(Block::new(BlockKind::File, String::new(), Span::default()))
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Parser<'a> {
+    /// That of the current item.
+    pub place: Place<'a>,
     pub top: Open<'a>,
     pub outer: Vec<Open<'a>>,
     problems: Vec<Mistake>,
@@ -86,7 +81,8 @@ impl<'a> Parser<'a> {
     fn read(&mut self, items: Items<'a>) -> Result<(), Mistake> {
         for item in items {
             let (item, place) = item?;
-            if let Err(problem) = self.item(item, place) {
+            self.place = place;
+            if let Err(problem) = self.item(item) {
                 self.fail(problem);
             }
             if self.outer.len() > limits::NESTING {
@@ -110,36 +106,36 @@ impl<'a> Parser<'a> {
         self.recovering = true;
     }
 
-    fn item(&mut self, item: Pair<'a, Rule>, place: Place<'a>) -> Result<(), Mistake> {
-        let (rule, span) = (item.as_rule(), place.span(&item));
+    fn item(&mut self, item: Pair<'a, Rule>) -> Result<(), Mistake> {
+        let (rule, span) = (item.as_rule(), self.place.span(&item));
         if rule == Rule::stray {
-            return self.stray(item.as_str(), span, place);
+            return self.stray(item.as_str(), span);
         }
         (self.recovering, self.awaiting_brace, self.after_condition) = (false, false, false);
         self.sound_before_stray = false;
         let mut parts = item.into_inner();
         let Some(first) = parts.next() else { return self.close_brace(span) };
         match rule {
-            Rule::block => return self.open(&first, parts, place),
-            Rule::import => self.import(&first, &next(&mut parts), place)?,
-            Rule::binding => self.binding(parts, place)?,
+            Rule::block => return self.open(&first, parts),
+            Rule::import => self.import(&first, &next(&mut parts))?,
+            Rule::binding => self.binding(parts)?,
             Rule::choice => {
-                let presets = self.values(&mut parts, place, false);
+                let presets = self.values(&mut parts, false);
                 self.top.block.withs.push(presets);
             }
             Rule::constraint => {
-                let condition = self.condition(next(&mut parts), place);
+                let condition = self.condition(next(&mut parts));
                 self.top.block.wheres.push(condition);
             }
-            _ => self.setting(&first, parts, place)?,
+            _ => self.setting(&first, parts)?,
         }
         Ok(())
     }
 
-    fn stray(&mut self, token: &str, span: Span, place: Place<'a>) -> Result<(), Mistake> {
+    fn stray(&mut self, token: &str, span: Span) -> Result<(), Mistake> {
         if !self.recovering {
             self.sound_before_stray = !self.top.block.damaged;
-            self.fail(self.misplaced(token, span, place));
+            self.fail(self.misplaced(token, span));
         }
         if token == "{" && !std::mem::take(&mut self.awaiting_brace) {
             // Most likely a misspelt head. A block of its own keeps the braces in step, and the
@@ -151,7 +147,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn misplaced(&self, token: &str, span: Span, place: Place<'a>) -> Mistake {
+    fn misplaced(&self, token: &str, span: Span) -> Mistake {
         if token == "=" && self.after_condition {
             return not_a_comparison(span);
         }
@@ -159,7 +155,7 @@ impl<'a> Parser<'a> {
             let problem = span.error(format!("expected `=` after `{token}`"));
             return problem.help(format!("a setting is written `{key} = ...`"));
         }
-        let problem = place.expected("a setting or a block", span);
+        let problem = self.place.expected("a setting or a block", span);
         if token.starts_with(|c: char| c.is_ascii_digit()) {
             return problem.help("alternatives are written `1 | 2`, and shapes `1x2` or `[1, 2]`");
         }
@@ -170,11 +166,11 @@ impl<'a> Parser<'a> {
         &mut self,
         keyword: &Pair<'a, Rule>,
         mut parts: Pairs<'a, Rule>,
-        place: Place<'a>,
     ) -> Result<(), Mistake> {
         let kind = BlockKind::from_word(keyword.as_str()).unwrap_or(BlockKind::Test);
         let (name, brace) = (next(&mut parts), next(&mut parts));
-        let head = place.span(keyword).to(place.span(&name));
+        let at_name = self.place.span(&name);
+        let head = self.place.span(keyword).to(at_name);
         if matches!(self.top.block.kind, BlockKind::Test | BlockKind::Preset)
             && (kind, self.top.block.kind) != (BlockKind::Preset, BlockKind::Test)
         {
@@ -184,22 +180,23 @@ impl<'a> Parser<'a> {
         self.push(Block::new(kind, String::new(), head));
         self.awaiting_brace = brace.as_rule() == Rule::missing;
         self.top.block.name = match name.as_rule() {
-            Rule::text => unquote(name.as_str(), place.span(&name))?,
+            Rule::text => unquote(name.as_str(), at_name)?,
             Rule::block_name => name.as_str().to_owned(),
-            _ => return Err(place.expected(&format!("a name for the {kind}"), place.span(&name))),
+            _ => return Err(self.place.expected(&format!("a name for the {kind}"), at_name)),
         };
         if self.top.block.name.is_empty() {
             return Err(head.error(format!("a {kind}'s name cannot be empty")));
         }
         if self.awaiting_brace {
             let help = "a name with spaces or punctuation goes in double quotes";
-            return Err(place.expected("`{`", place.span(&brace)).help(help));
+            return Err(self.place.expected("`{`", self.place.span(&brace)).help(help));
         }
         Ok(())
     }
 
     fn push(&mut self, block: Block<'a>) {
-        self.outer.push(std::mem::replace(&mut self.top, Open::new(block)));
+        self.outer.push(std::mem::take(&mut self.top));
+        self.top.block = block;
     }
 
     fn close_brace(&mut self, brace: Span) -> Result<(), Mistake> {

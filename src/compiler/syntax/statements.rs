@@ -5,7 +5,6 @@ use pest::iterators::{Pair, Pairs};
 use super::{
     BlockKind, Expr, Field, Form, Key, Let, Rule, Setting,
     expression::Reader,
-    items::Place,
     literal::unquote,
     parser::{Parser, STATEMENT_WORDS, next, twice},
     unknown_key::UnknownKey,
@@ -17,34 +16,29 @@ impl<'a> Parser<'a> {
         &mut self,
         keyword: &Pair<'a, Rule>,
         path: &Pair<'a, Rule>,
-        place: Place<'a>,
     ) -> Result<(), Mistake> {
-        let span = place.span(path);
+        let span = self.place.span(path);
         if path.as_rule() == Rule::missing {
-            return Err(place.expected("a path in double quotes", span));
+            return Err(self.place.expected("a path in double quotes", span));
         }
         if !self.outer.is_empty() {
-            return Err(place.span(keyword).error("`use` belongs outside all blocks"));
+            return Err(self.place.span(keyword).error("`use` belongs outside all blocks"));
         }
         self.top.block.uses.push((unquote(path.as_str(), span)?, span));
         Ok(())
     }
 
-    pub(super) fn binding(
-        &mut self,
-        mut parts: Pairs<'a, Rule>,
-        place: Place<'a>,
-    ) -> Result<(), Mistake> {
+    pub(super) fn binding(&mut self, mut parts: Pairs<'a, Rule>) -> Result<(), Mistake> {
         let word = next(&mut parts);
-        let (name, span) = (word.as_str(), place.span(&word));
+        let (name, span) = (word.as_str(), self.place.span(&word));
         if word.as_rule() == Rule::missing {
-            return Err(place.expected("a name after `let`", span));
+            return Err(self.place.expected("a name after `let`", span));
         }
         let assign = next(&mut parts);
         let value = if assign.as_rule() == Rule::missing {
-            self.broken(place.expected("`=`", place.span(&assign)))
+            self.broken(self.place.expected("`=`", self.place.span(&assign)))
         } else {
-            self.values(&mut parts, place, false)
+            self.values(&mut parts, false)
         };
         let is = |word: &str| word.eq_ignore_ascii_case(name);
         let operators = ["when", "and", "or", "not", "by", "_"];
@@ -66,18 +60,17 @@ impl<'a> Parser<'a> {
         &mut self,
         word: &Pair<'a, Rule>,
         mut parts: Pairs<'a, Rule>,
-        place: Place<'a>,
     ) -> Result<(), Mistake> {
-        let (name, key_span) = (word.as_str(), place.span(word));
+        let (name, key_span) = (word.as_str(), self.place.span(word));
         let in_fault = self.top.block.kind == BlockKind::Fault;
         if let Some(field) = Field::from_word(name).filter(|_| in_fault) {
             parts.next();
             let value = match field {
-                Field::Condition => self.condition(next(&mut parts), place),
-                _ => self.values(&mut parts, place, false),
+                Field::Condition => self.condition(next(&mut parts)),
+                _ => self.values(&mut parts, false),
             };
             if let Some(rest) = parts.next() {
-                return Err(place.expected("a setting or a block", place.span(&rest)));
+                return Err(self.place.expected("a setting or a block", self.place.span(&rest)));
             }
             return match self.top.block.fields.insert(field, (key_span, value)) {
                 Some((earlier, _)) => Err(twice(key_span, &format!("`{field}` is set"), earlier)),
@@ -90,13 +83,14 @@ impl<'a> Parser<'a> {
             return Ok(());
         };
         parts.next();
-        let value = self.values(&mut parts, place, key == Key::Tags);
+        let value = self.values(&mut parts, key == Key::Tags);
         let when = match parts.next() {
             Some(when) if !key.is_conditional() => {
-                let problem = place.span(&when).error("only `expect` and `skip` take a `when`");
+                let problem =
+                    self.place.span(&when).error("only `expect` and `skip` take a `when`");
                 return Err(problem.help("to leave cases out, use `where`"));
             }
-            Some(_) => Some(self.condition(next(&mut parts), place).into()),
+            Some(_) => Some(self.condition(next(&mut parts)).into()),
             None => None,
         };
         let settings = &mut self.top.block.settings;
@@ -110,20 +104,15 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(super) fn values(
-        &mut self,
-        parts: &mut Pairs<'a, Rule>,
-        place: Place<'a>,
-        commas: bool,
-    ) -> Expr<'a> {
-        let reader = Reader::new(place, false);
+    pub(super) fn values(&mut self, parts: &mut Pairs<'a, Rule>, commas: bool) -> Expr<'a> {
+        let reader = Reader::new(self.place, false);
         let first = reader.value(next(parts));
         let mut rest = Vec::new();
         while let Some(comma) = parts.peek().filter(|part| part.as_rule() == Rule::comma) {
             parts.next();
             let value = reader.value(next(parts));
             let help = "write `|` between alternatives, and a shape as `2x1` or `[2, 1]`";
-            let problem = place.span(&comma).error("a comma does not separate alternatives");
+            let problem = self.place.span(&comma).error("a comma does not separate alternatives");
             rest.push(if commas { value } else { Err(problem.help(help)) });
         }
         let whole = first.and_then(|first| {
@@ -135,11 +124,11 @@ impl<'a> Parser<'a> {
         whole.unwrap_or_else(|problem| self.broken(problem))
     }
 
-    pub(super) fn condition(&mut self, value: Pair<'a, Rule>, place: Place<'a>) -> Expr<'a> {
+    pub(super) fn condition(&mut self, value: Pair<'a, Rule>) -> Expr<'a> {
         self.after_condition = true;
-        let start = place.span(&value);
-        let value_end = &place.text[start.end as usize..];
-        match Reader::new(place, true).value(value) {
+        let start = self.place.span(&value);
+        let value_end = &self.place.text[start.end as usize..];
+        match Reader::new(self.place, true).value(value) {
             // The `=` is reported as a stray token, which says more than this half of a comparison.
             Ok(_) if value_end.starts_with('=') => Expr { span: start, form: Form::Broken },
             Ok(condition) => condition,

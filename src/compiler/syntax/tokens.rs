@@ -2,7 +2,7 @@
 
 use pest::iterators::Pair;
 
-use super::{Items, Rule};
+use super::{Rule, items::Items};
 
 pub(in crate::compiler) struct Token<'a> {
     pub rule: Rule,

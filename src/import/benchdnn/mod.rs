@@ -5,11 +5,13 @@ mod problem;
 
 use std::path::{Path, PathBuf};
 
+use itertools::iproduct;
 use options::Options;
 use problem::Problem;
 
 use super::{
     findings::{Location, Refusal, cited},
+    pasted,
     sheet::{self, Found, Sheet},
     tensors,
 };
@@ -167,7 +169,7 @@ impl Reader<'_> {
             self.sheet.enter_suite(path.file_name().and_then(|name| name.to_str()));
         }
         self.open.push(identity(&path));
-        self.file(&path.to_string_lossy(), &super::plain(&text));
+        self.file(&path.to_string_lossy(), &pasted::plain(&text));
         self.open.pop();
         if is_outermost {
             self.sheet.enter_suite(None);
@@ -186,8 +188,7 @@ impl Reader<'_> {
                     continue;
                 }
             };
-            let batches = self.options.batches.iter();
-            for (&batch, layouts) in batches.flat_map(|b| layouts.iter().map(move |l| (b, l))) {
+            for (&batch, layouts) in iproduct!(&self.options.batches, &layouts) {
                 let geometry = match problem.geometry(batch) {
                     Err(refusal @ Refusal::Foreign(_)) => {
                         self.sheet.refuse(place.clone(), refusal);
@@ -204,7 +205,7 @@ impl Reader<'_> {
                 if !self.sheet.is_stopped() {
                     self.sheet.add(self.line, problem.name, &found);
                 }
-                cropped = Some(tensors::has_negative_padding(&geometry));
+                cropped = Some(tensors::negative_padding(&geometry));
             }
         }
         if let Some(cropped) = cropped {
@@ -214,7 +215,7 @@ impl Reader<'_> {
     }
 
     /// Says how the tests of the problem at `place` differ from it.
-    fn warn(&mut self, shifted: bool, cropped: bool, place: &Location) {
+    fn warn(&mut self, shifted: bool, cropped: Option<String>, place: &Location) {
         for (origin, loss) in self.options.lost.values_mut() {
             self.sheet.changed(origin.get_or_insert_with(|| place.clone()).clone(), loss);
         }
@@ -222,8 +223,8 @@ impl Reader<'_> {
             let cause = "a negative padding becomes 0, which gives the same output size";
             self.sheet.changed(place.clone(), cause);
         }
-        if cropped {
-            self.sheet.changed(place.clone(), tensors::NEGATIVE_PADDING);
+        if let Some(cause) = cropped {
+            self.sheet.changed(place.clone(), &cause);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::{Itertools, iproduct};
+
 use crate::{
     conv::{DataType, Direction, Keyword, Layout},
     import::{
@@ -27,7 +29,6 @@ const LOST: usize = 32;
 /// The types of the input, the filter and the output, or why a spec cannot have them.
 pub(super) type Types = Result<[DataType; 3], Refusal>;
 
-/// The options in force.
 pub(super) struct Options {
     pub directions: Vec<Direction>,
     pub types: Vec<Types>,
@@ -105,17 +106,11 @@ impl Options {
     /// Every choice of layouts. `any` follows the first tensor that has one.
     pub fn layout_choices(&self) -> Vec<[Layout; 3]> {
         let [inputs, filters, outputs] = &self.layouts;
-        let mut choices = Vec::new();
-        for (&input, &filter) in inputs.iter().flat_map(|i| filters.iter().map(move |f| (i, f))) {
-            for &output in outputs {
-                let any = input.or(output).or(filter).unwrap_or(Layout::Nchw);
-                let choice = [input, filter, output].map(|layout| layout.unwrap_or(any));
-                if !choices.contains(&choice) {
-                    choices.push(choice);
-                }
-            }
-        }
-        choices
+        let choices = iproduct!(inputs, filters, outputs).map(|(&input, &filter, &output)| {
+            let any = input.or(output).or(filter).unwrap_or(Layout::Nchw);
+            [input, filter, output].map(|layout| layout.unwrap_or(any))
+        });
+        choices.unique().collect()
     }
 }
 

@@ -11,11 +11,12 @@ use std::{
 };
 
 use fields::Node;
+use itertools::Itertools;
 use records::{Ending, Record};
 
 use super::{
     findings::{ImportError, Loss, Refusal, Warning},
-    graph,
+    graph, pasted,
     sheet::Sheet,
     tally::Tally,
     writing,
@@ -88,7 +89,6 @@ pub(super) fn marks(line: &str) -> bool {
 pub struct Recorded {
     /// The spec, unless the log holds no convolution that one can state.
     pub spec: Option<String>,
-    /// How many tests it holds.
     pub tests: usize,
     /// What was left out or changed, each with how often.
     pub remarks: Vec<String>,
@@ -120,11 +120,10 @@ impl CudnnLog {
 
     /// Such as `cuDNN 9.19.0 on NVIDIA H200`, if there was any record.
     pub fn library(&self) -> Option<String> {
-        let versions: Vec<_> = self.versions.iter().map(Version::to_string).collect();
-        let gpus: Vec<_> = self.gpus.iter().map(|name| printable(name)).collect();
-        let on = if gpus.is_empty() { "" } else { " on " };
-        (!versions.is_empty())
-            .then(|| format!("cuDNN {}{on}{}", versions.join(" and "), gpus.join(" and ")))
+        let versions = self.versions.iter().join(" and ");
+        let gpus = self.gpus.iter().map(|name| printable(name)).join(" and ");
+        let on = if self.gpus.is_empty() { "" } else { " on " };
+        (!versions.is_empty()).then(|| format!("cuDNN {versions}{on}{gpus}"))
     }
 
     /// The convolutions that were executed, under a comment of `heading` and the remarks.
@@ -235,7 +234,7 @@ impl CudnnLog {
 fn with_fields<T>(body: &[u8], read: impl FnOnce(Node<'_>) -> T) -> T {
     let mut text = str::from_utf8(body).map_or_else(|_| String::from_utf8_lossy(body), Into::into);
     if !text.is_ascii() || memchr::memchr(0x1b, body).is_some() {
-        text = super::plain(&text).into();
+        text = pasted::plain(&text).into();
     }
     read(Node::root(&fields::parse(&text)))
 }

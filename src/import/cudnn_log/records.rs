@@ -19,7 +19,6 @@ const DISTRUST: u32 = 100;
 static HEADER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("CuDNN"));
 static FOOTER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("Process="));
 
-/// How a record ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Ending {
     Whole,

@@ -1,5 +1,6 @@
 //! An instruction's `backend_config`, and the engines that XLA's messages name.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
@@ -60,9 +61,7 @@ impl Config {
         let knob = |(kind, value): (&String, &Value)| {
             Some(Knob { kind: kind.parse().ok()?, value: text(value).parse().ok()? })
         };
-        let mut knobs = knobs.map(knob).collect::<Option<Vec<_>>>()?;
-        knobs.sort();
-        Some(Algo::Engine { index, knobs })
+        Some(Algo::Engine { index, knobs: knobs.map(knob).sorted().collect::<Option<_>>()? })
     }
 }
 

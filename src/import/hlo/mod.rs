@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use config::Config;
 use instruction::Instruction;
 
-use super::{findings::Refusal, sheet::Sheet, tally::Tally};
+use super::{findings::Refusal, pasted, sheet::Sheet, tally::Tally};
 use crate::conv::Algo;
 
 const CALL: &str = " custom-call(";
@@ -20,7 +20,7 @@ pub(super) fn marks(line: &str) -> bool {
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
-    let text = super::unquoted(text);
+    let text = pasted::unquoted(text);
     let mut tally = Tally::default();
     let mut shapes = HashMap::new();
     let mut calls: Vec<(usize, Instruction<'_>, Vec<Algo>)> = Vec::new();

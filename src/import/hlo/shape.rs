@@ -1,5 +1,7 @@
 //! HLO's shapes, such as `f16[2,21,25,8]{3,2,1,0}`, and the labels of their axes.
 
+use itertools::Itertools;
+
 use crate::{
     conv::{DataType, Keyword},
     import::{
@@ -34,9 +36,7 @@ pub(super) fn tensor(shape: &str, labels: &str, outer: [char; 2]) -> Result<Tens
     };
     let sizes = list('[', &[']']).ok_or_else(|| damaged("is not a shape"))??;
     let order = list('{', &['}', ':']).ok_or_else(|| damaged("has no layout in braces"))??;
-    let mut sorted = order.clone();
-    sorted.sort_unstable();
-    if !sorted.into_iter().eq(0..sizes.len() as i128) {
+    if !order.iter().copied().sorted().eq(0..sizes.len() as i128) {
         return Err(damaged("has a layout that does not name each axis once"));
     }
     let labels: Vec<char> = labels.chars().collect();

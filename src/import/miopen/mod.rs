@@ -74,11 +74,7 @@ fn convolution(command: &[&str], changes: &mut Vec<String>) -> Result<Found, Ref
     let data_type = data_type(operation)?;
     let flags = Flags::parse(arguments, changes)?;
     let transposed = flags.choice("mode", &["conv", "trans"])? == "trans";
-    let letters = match flags.choice("spatial_dim", &["2", "3"])? {
-        "2" => &['h', 'w'][..],
-        _ => &['d', 'h', 'w'],
-    };
-    let axes = axes(&flags, letters, transposed, changes)?;
+    let axes = axes(&flags, transposed, changes)?;
 
     // A transposed convolution is the data gradient of one with input and output swapped.
     let (x, y) = if transposed { ("out", "in") } else { ("in", "out") };
@@ -98,9 +94,7 @@ fn convolution(command: &[&str], changes: &mut Vec<String>) -> Result<Found, Ref
     if data_type == DataType::I8 {
         changes.push("MIOpen's 32-bit output becomes i8, which saturates".to_owned());
     }
-    if tensors::has_negative_padding(&geometry) {
-        changes.push(tensors::NEGATIVE_PADDING.to_owned());
-    }
+    changes.extend(tensors::negative_padding(&geometry));
     Ok(Found::new(Case::new(draft)?, directions(&flags, transposed)?))
 }
 
@@ -118,10 +112,13 @@ fn directions(flags: &Flags<'_>, transposed: bool) -> Result<Vec<Direction>, Ref
 
 fn axes(
     flags: &Flags<'_>,
-    letters: &[char],
     transposed: bool,
     changes: &mut Vec<String>,
 ) -> Result<Vec<Axis>, Refusal> {
+    let letters = match flags.choice("spatial_dim", &["2", "3"])? {
+        "2" => &['h', 'w'][..],
+        _ => &['d', 'h', 'w'],
+    };
     let number = |name: &str, letter: &char| flags.number(&format!("{name}_{letter}"));
     let extent = |letter| -> Result<Extent, Refusal> {
         Ok(Extent {

@@ -43,9 +43,7 @@ pub(super) fn read(
             return Err(Refusal::Damaged(cause));
         }
     }
-    if tensors::has_negative_padding(&geometry) {
-        changes.push(tensors::NEGATIVE_PADDING.to_owned());
-    }
+    changes.extend(tensors::negative_padding(&geometry));
 
     let (direction, selector) = algorithm(config)?.unwrap_or_else(|| {
         changes.push("no algorithm is named: taking every forward one".to_owned());
