@@ -74,12 +74,15 @@ fn measure(
     let run = pool.new_run(&options, runner::fingerprint(&graph, 0..cases));
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let selected = entries.iter().map(|&entry| runner::selected(&graph, entry));
-    let mut writer = JournalWriter::create(folder.path(), &run, selected, &())?;
+    let mut writer = JournalWriter::claim(folder.path())?;
+    writer.start(&run, selected, &())?;
     let remaining = Remaining::all(&graph, &entries, &run);
 
     let busy = processor_seconds();
     let (started, mut early) = (Instant::now(), EarlyMemory(None));
-    let journaling = Journaling::new(&graph, &mut writer, run, remaining, started, &mut early);
+    let known = convspec::fault::Faults::default();
+    let journaling =
+        Journaling::new(&graph, &mut writer, run, remaining, started, (&mut early, &known));
     let (run, written) = journaling.run(&mut pool, &options);
     let speed = f64::from(cases) / started.elapsed().as_secs_f64();
     let microseconds = (processor_seconds() - busy) * 1e6 / f64::from(cases);

@@ -60,7 +60,8 @@ fn children_usage() -> (f64, f64) {
 }
 
 fn write_journal(folder: &Path, cases: u32, checks: u32) {
-    let mut writer = JournalWriter::create(folder, &run(), (0..cases).map(selected), &()).unwrap();
+    let mut writer = JournalWriter::claim(folder).unwrap();
+    writer.start(&run(), (0..cases).map(selected), &()).unwrap();
     for step in 0..cases {
         // A large prime scatters the entries, as the scheduler's order does.
         let entry = (u64::from(step) * 2_654_435_761 % u64::from(cases)) as u32;

@@ -26,7 +26,6 @@ pub struct Task {
     pub registry: Option<PathBuf>,
 }
 
-/// One case of a task.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TaskCase {
     /// What the device calls it in its [`Progress`].

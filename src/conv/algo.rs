@@ -35,7 +35,8 @@ keywords! {
 }
 
 /// One tuning knob of a graph engine, printed as cuDNN's frontend does: `k2=4`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
+#[display("k{kind}={value}")]
 pub struct Knob {
     /// The number of the `cudnnBackendKnobType_t`.
     pub kind: u32,
@@ -168,12 +169,6 @@ impl Algo {
             Self::Engine { index, .. } => Self::Engine { index, knobs: Vec::new() },
             _ => self.clone(),
         }
-    }
-}
-
-impl fmt::Display for Knob {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "k{}={}", self.kind, self.value)
     }
 }
 

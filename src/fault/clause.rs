@@ -14,7 +14,6 @@ const LUCK: f64 = 0.002;
 /// Below this, a case's bytes only repeat what its sizes say.
 const MANY_BYTES: u64 = 1 << 20;
 
-/// One demand on one feature.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Atom {
     /// [`Feature::name`].
@@ -204,7 +203,6 @@ impl Clause {
     }
 }
 
-/// Spec text.
 impl fmt::Display for Clause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = |atom: &Atom| {

@@ -41,7 +41,6 @@ pub(crate) enum Culprit {
     Fault(FaultSource, String),
     /// An algorithm without its knobs, in one operation or in all.
     Engine(Algo, Option<Operation>),
-    /// Unmet expectations, which are no engine's fault.
     #[default]
     Spec,
 }

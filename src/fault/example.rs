@@ -11,7 +11,6 @@ use crate::{
     outcome::{Check, Reach},
 };
 
-/// One failing check.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Example {
     pub case: Case,

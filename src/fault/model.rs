@@ -86,7 +86,6 @@ impl Fault {
         Self { seen: [cudnn].into_iter().chain(sm).collect(), ..self }
     }
 
-    /// Its condition, if that was learnt.
     pub(crate) fn clause(&self) -> Option<&Clause> {
         let FaultCondition::Learnt(clause) = &self.condition else { return None };
         Some(clause)
@@ -126,7 +125,6 @@ impl Fault {
         self.examples.iter().any(|example| Operation::of(&example.case).has_graph_of(case))
     }
 
-    /// Whether one of its examples is this case.
     pub fn has_example(&self, case: &Case) -> bool {
         self.examples.iter().any(|example| example.case == *case)
     }

@@ -15,7 +15,6 @@ use crate::{
 pub struct Faults(pub Vec<Fault>);
 
 impl Faults {
-    /// Those of some files of faults.
     pub fn read(program: &Program) -> Result<Self, Errors> {
         Ok(Self(compiler::fault_blocks(program)?.into_iter().map(Fault::from).collect()))
     }
@@ -68,7 +67,6 @@ impl Faults {
         })
     }
 
-    /// The faults that come with convspec.
     pub fn catalogue() -> &'static Self {
         static CATALOGUE: LazyLock<Faults> = LazyLock::new(|| {
             let program =

@@ -27,7 +27,6 @@ const MOST_OWED: f64 = 10.0;
 /// Draws in which a tiny case is looked for.
 const TRIES: usize = 8;
 
-/// A case to run.
 pub(super) struct Next {
     pub node: CaseNode,
     /// What it comes from. A case near a fault differs from that, and may lie outside the space.

@@ -13,30 +13,21 @@ use super::totals::Totals;
 use crate::{
     conv::{Algo, Case, Direction},
     fault::{Clause, Example, Fault, Faults, Symptom},
-    journal::{
-        FAULTS_FILE, FORMAT_VERSION, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE,
-        RunRecord,
-    },
+    journal::{FAULTS_FILE, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE, RunRecord},
     outcome::DeviceInfo,
     plumbing::{remove_if_present, replace_json, replace_text},
     report::reach_in_words,
     repro::{Sighting, Subject},
 };
 
-/// `hunt.json`: the totals that reports read, and what else going on needs.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Kept {
+/// `hunt.json`: the totals that reports read, and the faults with all that triage knows of them.
+#[derive(Serialize, Deserialize)]
+struct Kept {
     #[serde(flatten)]
-    pub record: HuntRecord,
+    record: HuntRecord,
     found: Vec<Found>,
-    /// The lines of the journal.
-    #[serde(skip)]
-    pub(super) entries: u32,
-    #[serde(skip)]
-    pub(super) kernel_names: BTreeSet<String>,
 }
 
-/// A fault, as the file has it.
 #[derive(Serialize, Deserialize)]
 struct Found {
     name: String,
@@ -52,53 +43,30 @@ impl Found {
     fn of(fault: &Fault) -> Option<Self> {
         let Fault { name, engines, symptoms, near_misses, .. } = fault.clone();
         let [smallest, widest] = [fault.smallest(), fault.widest()].map(Example::clone);
-        Some(Self {
-            name,
-            engines,
-            symptoms,
-            clause: fault.clause()?.clone(),
-            smallest,
-            widest,
-            near_misses,
-        })
+        let clause = fault.clause()?.clone();
+        Some(Self { name, engines, symptoms, clause, smallest, widest, near_misses })
+    }
+
+    fn fault(self) -> Fault {
+        let algo = self.widest.check.algo.clone();
+        let mut fault = Fault::learnt(self.widest, algo, self.clause);
+        (fault.name, fault.engines, fault.symptoms) = (self.name, self.engines, self.symptoms);
+        fault.examples.insert(0, self.smallest);
+        fault.near_misses = self.near_misses;
+        fault
     }
 }
 
-impl Kept {
-    pub(super) fn take_faults(&mut self, device: &DeviceInfo) -> Faults {
-        let fault = |Found { name, engines, symptoms, clause, smallest, widest, near_misses }| {
-            let algo = widest.check.algo.clone();
-            let mut fault = Fault::learnt(widest, algo, clause).seen_on(device);
-            (fault.name, fault.engines, fault.symptoms) = (name, engines, symptoms);
-            fault.examples.insert(0, smallest);
-            fault.near_misses = near_misses;
-            fault
-        };
-        Faults(self.found.drain(..).map(fault).collect())
-    }
-
-    pub fn new(seed: u64) -> Self {
-        let record = HuntRecord { format_version: FORMAT_VERSION, seed, ..HuntRecord::default() };
-        Self { record, ..Self::default() }
-    }
-
-    /// Writes a new hunt's files, so that its folder is whole from the moment it is a run's.
-    pub fn start(&self, folder: &Path) -> Result<(), JournalError> {
-        writing(folder, FAULTS_FILE, |path| replace_text(path, &Faults::default().text()))?;
-        writing(folder, KERNELS_FILE, |path| replace_text(path, ""))?;
-        writing(folder, HUNT_FILE, |path| replace_json(path, self))
-    }
-
-    pub fn read(journal: &Journal) -> Result<Self, JournalError> {
-        let names = journal.text(KERNELS_FILE)?;
-        let entries =
-            journal.selected()?.try_fold(0, |_, selected| selected.map(|it| it.entry + 1))?;
-        Ok(Self {
-            entries,
-            kernel_names: names.lines().map(str::to_owned).collect(),
-            ..journal.hunt()?
-        })
-    }
+/// Where a stopped hunt goes on from.
+pub(crate) fn kept_in(journal: &Journal) -> Result<(Totals, Faults), JournalError> {
+    let Kept { record, found } = journal.hunt()?;
+    let kernels = journal.text(KERNELS_FILE)?.lines().map(str::to_owned).collect();
+    let entries = journal.selected()?.try_fold(0, |_, it| it.map(|it| it.entry + 1))?;
+    let fault = |found: Found| found.fault().seen_on(&journal.run.devices[0].info);
+    Ok((
+        Totals { record, kernels, entries, ..Totals::default() },
+        Faults(found.into_iter().map(fault).collect()),
+    ))
 }
 
 #[derive(Template)]
@@ -126,18 +94,6 @@ impl Folder {
     pub fn new(path: &Path, run: &RunRecord, device: &DeviceInfo) -> Self {
         let switches = run.switches().map(|(name, value)| (name.clone(), value.clone())).collect();
         Self { path: path.to_owned(), device: device.clone(), switches }
-    }
-
-    pub(super) fn save(&self, totals: &Totals, faults: &Faults) -> Result<(), JournalError> {
-        let kernels: String = totals.kernels.iter().map(|name| format!("{name}\n")).collect();
-        let kept = Kept {
-            record: totals.record.clone(),
-            found: faults.0.iter().filter_map(Found::of).collect(),
-            ..Kept::default()
-        };
-        writing(&self.path, FAULTS_FILE, |path| replace_text(path, &faults.text()))?;
-        writing(&self.path, KERNELS_FILE, |path| replace_text(path, &kernels))?;
-        writing(&self.path, HUNT_FILE, |path| replace_json(path, &kept))
     }
 
     /// Writes `faults/NAME/`, and removes the folders of the faults that have become a part of it.
@@ -212,4 +168,15 @@ fn writing(
 ) -> Result<(), JournalError> {
     let path = folder.join(name);
     write(&path).map_err(|error| JournalError::Write(path, error))
+}
+
+pub(crate) fn keep_in(folder: &Path, totals: &Totals, faults: &Faults) -> Result<(), JournalError> {
+    let kernels: String = totals.kernels.iter().map(|name| format!("{name}\n")).collect();
+    let kept = Kept {
+        record: totals.record.clone(),
+        found: faults.0.iter().filter_map(Found::of).collect(),
+    };
+    writing(folder, FAULTS_FILE, |path| replace_text(path, &faults.text()))?;
+    writing(folder, KERNELS_FILE, |path| replace_text(path, &kernels))?;
+    writing(folder, HUNT_FILE, |path| replace_json(path, &kept))
 }

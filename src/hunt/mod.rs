@@ -14,8 +14,9 @@ mod search;
 mod totals;
 mod triage;
 
-pub(crate) use folder::{Folder, Kept};
+pub(crate) use folder::{Folder, keep_in, kept_in};
 pub(crate) use search::{Hunt, Limits, News};
+pub(crate) use totals::Totals;
 
 /// The space of a hunt that is given none.
 pub(crate) const SPACE: &str = include_str!("../../specs/hunt.conv");

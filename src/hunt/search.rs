@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{
     drawing::{Drawing, Next},
     effort,
-    folder::{Folder, Kept},
+    folder::{Folder, keep_in},
     jobs::{Jobs, Request},
     totals::Totals,
     triage::Triaged,
@@ -38,7 +38,6 @@ const COMPILING: usize = 4;
 const LAST_PART: f64 = 0.05;
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
-/// When a hunt ends.
 pub(crate) struct Limits<'a> {
     pub started: Instant,
     pub time: Option<Duration>,
@@ -49,7 +48,6 @@ pub(crate) struct Limits<'a> {
     pub signal: &'a dyn Fn() -> Option<i32>,
 }
 
-/// What the user is told meanwhile.
 pub(crate) enum News<'a> {
     Progress { cases: u64, kernels: u64, faults: usize },
     Fault { name: &'a str, summary: String, seconds: f64 },
@@ -87,25 +85,21 @@ pub(crate) struct Hunt<'a> {
     device: DeviceRecord,
     compilers: usize,
     in_flight: FxHashMap<CaseId, Flight>,
-    /// Whether this start has found a fault.
     has_found: bool,
     last_id: u32,
-    entries: u32,
     saved: Option<Instant>,
 }
 
 impl<'a> Hunt<'a> {
-    /// Goes on from what is `kept`, which for a new hunt is just its seed.
+    /// Goes on from these totals and faults.
     pub fn new(
         (saver, folder): (RunSaver<'a>, Folder),
-        (space, known, mut kept): (Space, &'a Faults, Kept),
+        (space, known): (Space, &'a Faults),
+        (totals, found): (Totals, Faults),
         worker: &Worker,
         limits: Limits<'a>,
         tell: &'a dyn Fn(News<'_>),
     ) -> Self {
-        let found = kept.take_faults(&worker.record.info);
-        let Kept { record, entries, kernel_names, .. } = kept;
-        let totals = Totals::new(record, kernel_names);
         let shard = saver.run().shard.map_or(0, |shard| shard.index);
         Self {
             drawing: Drawing::new(
@@ -126,7 +120,6 @@ impl<'a> Hunt<'a> {
             tell,
             known,
             totals,
-            entries,
         }
     }
 
@@ -168,7 +161,7 @@ impl<'a> Hunt<'a> {
     fn save(&mut self) -> ControlFlow<Ending> {
         self.saved = Some(Instant::now());
         self.saver.write(|writer| {
-            writer.check_folder().and_then(|()| self.folder.save(&self.totals, &self.found))
+            writer.check_folder().and_then(|()| keep_in(writer.folder(), &self.totals, &self.found))
         })
     }
 
@@ -179,8 +172,8 @@ impl<'a> Hunt<'a> {
         let outcome = Outcome { checks: vec![check.clone()], ..Outcome::default() };
         let mut record = self.saver.record(case, &self.device, outcome);
         let test = test.as_deref().expect("a failure of this start has its test");
-        (record.entry, record.class) = (self.entries, test.class.clone());
-        self.entries += 1;
+        (record.entry, record.class) = (self.totals.entries, test.class.clone());
+        self.totals.entries += 1;
         let selected = Selected {
             entry: record.entry,
             id: CaseId(record.entry),

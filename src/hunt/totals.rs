@@ -17,18 +17,17 @@ const MOST_NAMES: usize = 50_000;
 /// The timeline is thinned to half of this whenever it gets so long.
 const MOST_MOMENTS: usize = 400;
 
-pub(super) struct Totals {
+#[derive(Default)]
+pub(crate) struct Totals {
     pub record: HuntRecord,
     pub kernels: BTreeSet<String>,
+    /// The lines of the journal.
+    pub entries: u32,
     /// What stands for a kernel where the driver names none.
-    configurations: FxHashSet<(Direction, Algo, DataType, Layout)>,
+    pub(super) configurations: FxHashSet<(Direction, Algo, DataType, Layout)>,
 }
 
 impl Totals {
-    pub fn new(record: HuntRecord, kernels: BTreeSet<String>) -> Self {
-        Self { record, kernels, configurations: FxHashSet::default() }
-    }
-
     pub fn cases(&self) -> u64 {
         self.record.cases.values().sum()
     }
@@ -111,7 +110,7 @@ mod tests {
     #[test]
     fn only_a_kernel_that_ran_for_the_first_time_is_new() {
         let case = "dir=fwd type=f32 layout=nchw input=1x1x1 filter=1x1x1".parse().unwrap();
-        let mut totals = Totals::new(HuntRecord::default(), BTreeSet::new());
+        let mut totals = Totals::default();
         let runs = [
             ("a", Status::Pass),
             ("a", Status::Pass),
@@ -133,7 +132,7 @@ mod tests {
 
     #[test]
     fn the_timeline_of_a_long_night_stays_short_and_reaches_its_end() {
-        let mut totals = Totals::new(HuntRecord::default(), BTreeSet::new());
+        let mut totals = Totals::default();
         (0..=36_000).for_each(|second| totals.note(second.into(), 0, second == 36_000));
         let timeline = totals.record.timeline;
         assert!((MOST_MOMENTS / 2..MOST_MOMENTS).contains(&timeline.len()));

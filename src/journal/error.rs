@@ -14,20 +14,17 @@ pub enum JournalError {
     NoRun(PathBuf),
     #[error("{} holds another run: resume it, or choose another folder", .0.display())]
     Occupied(PathBuf),
-    /// Another process is writing to the folder.
     #[error("{} is in use by a run that is still going", .0.display())]
     Busy(PathBuf),
     /// The folder is no longer the one that this process began to write in.
     #[error("{} was removed or replaced during the run, which therefore has no verdict", .0.display())]
     Displaced(PathBuf),
-    /// A later convspec wrote the file.
     #[error(
         "{} has format version {version}, and this convspec reads up to {FORMAT_VERSION}: \
          use a newer convspec",
         path.display()
     )]
     Newer { path: PathBuf, version: u64 },
-    /// The file is not what convspec wrote.
     #[error("{}:{line}: the file is damaged: {cause}", path.display())]
     Damaged {
         path: PathBuf,

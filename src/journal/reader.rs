@@ -18,7 +18,6 @@ pub(crate) const SELECTED: &str = "selected.jsonl";
 pub(crate) const RESULTS: &str = "results.jsonl";
 pub(crate) const PLAN: &str = "plan.json";
 
-/// A run's folder, opened for reading.
 #[derive(Clone, Debug)]
 pub struct Journal {
     pub folder: PathBuf,
@@ -75,7 +74,7 @@ impl Journal {
         read_json(&self.folder.join(super::HUNT_FILE))
     }
 
-    /// What was kept for resuming: the `plan` of [`super::JournalWriter::create`].
+    /// What was kept for resuming: the `plan` of [`super::JournalWriter::start`].
     pub fn plan<T: DeserializeOwned>(&self) -> Result<T, JournalError> {
         read_json(&self.folder.join(PLAN))
     }

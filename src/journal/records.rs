@@ -112,7 +112,6 @@ impl RunRecord {
     }
 }
 
-/// One of several parts of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     /// Which part, from 0.
@@ -161,7 +160,6 @@ pub enum Ending {
     Disk,
 }
 
-/// One worker's device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeviceRecord {
     /// Unique in the run, such as `gpu:0` or `cpu:1`. Case records name their device by it.

@@ -35,19 +35,7 @@ pub struct JournalWriter {
 }
 
 impl JournalWriter {
-    /// Starts a run in a folder that holds none. `plan` is whatever resuming will need.
-    pub fn create(
-        folder: &Path,
-        run: &RunRecord,
-        selected: impl IntoIterator<Item = Selected>,
-        plan: &impl Serialize,
-    ) -> Result<Self, JournalError> {
-        let writer = Self::claim(folder)?;
-        writer.start(run, selected, plan)?;
-        Ok(writer)
-    }
-
-    /// The first half of [`Self::create`]: the folder is this writer's, but is no run yet.
+    /// Takes a folder that holds no run. It is this writer's, but is no run yet.
     pub fn claim(folder: &Path) -> Result<Self, JournalError> {
         fs::create_dir_all(folder).map_err(JournalError::writing(folder))?;
         let writer = Self::lock(folder)?;
@@ -57,7 +45,7 @@ impl JournalWriter {
         Ok(writer)
     }
 
-    /// The second half. Whatever else resuming needs must be in the folder by now.
+    /// Makes it a run. `plan` is for resuming, and whatever else that needs must be there by now.
     pub fn start(
         &self,
         run: &RunRecord,
@@ -74,7 +62,6 @@ impl JournalWriter {
         self.save_run(run)
     }
 
-    /// Whether [`Self::create`] would refuse the folder.
     pub fn holds_a_run(folder: &Path) -> bool {
         folder.join(RUN).exists()
             || fs::metadata(folder.join(RESULTS)).is_ok_and(|file| file.len() > 0)
@@ -194,7 +181,6 @@ impl JournalWriter {
         self.save(RUN, run)
     }
 
-    /// Replaces a JSON file of the folder.
     pub fn save(&self, name: &str, value: &impl Serialize) -> Result<(), JournalError> {
         self.check_folder()?;
         let path = self.folder.join(name);

@@ -47,7 +47,6 @@ impl FailedCases {
         self.cases.swap_remove(&CaseKey::new(class, name)).is_some()
     }
 
-    /// Whether this case of this test failed.
     pub fn contains(&self, class: &str, name: &str) -> bool {
         self.cases.contains_key(&CaseKey::new(class, name))
     }

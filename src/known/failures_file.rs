@@ -22,7 +22,6 @@ const LARGEST: Bytes = Bytes::mib(1024);
 const LONGEST_CAUSE: usize = 300;
 const LONGEST_LINE: usize = 1 << 16;
 
-/// The first lines of the file.
 pub(crate) fn failures_header(cudnn: Option<Version>) -> String {
     let cudnn = cudnn.map_or("none".to_owned(), |version| version.to_string());
     format!(

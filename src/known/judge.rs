@@ -50,7 +50,6 @@ pub struct Finding<'a> {
     pub reach: Option<Reach>,
     /// The fault that it is of, whether or not that excuses it.
     pub fault: Option<Label<'a>>,
-    /// Why it does not fail the run.
     pub excuse: Option<Excuse>,
     /// Whether it is news only because it concerns more programs than the baseline's failure did.
     pub outreaches_baseline: bool,
@@ -74,7 +73,6 @@ impl Finding<'_> {
     }
 }
 
-/// What one case on one device means.
 #[derive(Clone, Debug)]
 pub struct Judgement<'a> {
     pub verdict: Verdict,
@@ -98,7 +96,6 @@ impl Judgement<'_> {
     }
 }
 
-/// A case of a test.
 #[derive(Clone, Copy, Debug)]
 pub struct Subject<'a> {
     pub class: &'a str,
@@ -110,7 +107,6 @@ pub struct Subject<'a> {
     pub expect: &'a [Expectation],
 }
 
-/// Judges the cases of one device.
 #[derive(Clone, Copy, Debug)]
 pub struct Judge<'a, 'd> {
     pub knowledge: Knowledge<'a>,
@@ -120,7 +116,6 @@ pub struct Judge<'a, 'd> {
 }
 
 impl<'a> Judge<'a, '_> {
-    /// Judges the checks of one case.
     pub fn judge(&self, subject: Subject<'_>, checks: &[Check]) -> Judgement<'a> {
         // A floor run compares nothing, and a hunt chooses its own engines.
         let takes_expect = !matches!(self.work, Work::Floor | Work::Hunt);

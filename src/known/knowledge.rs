@@ -35,7 +35,6 @@ impl<'a> Knowledge<'a> {
         ]
     }
 
-    /// The fault that explains a failed check.
     pub fn label(&self, case: &Case, check: &Check, device: &DeviceInfo) -> Option<Label<'a>> {
         let mut labels = self.faults().into_iter().filter_map(|(source, faults)| {
             let fault = faults.explain(case, check, device)?;

@@ -66,7 +66,6 @@ pub(crate) fn replace_text(path: &Path, text: &str) -> io::Result<()> {
     replace_file(path, |out| out.write_all(text.as_bytes()))
 }
 
-/// Creates or replaces `path` with indented JSON.
 pub(crate) fn replace_json(path: &Path, value: &impl serde::Serialize) -> io::Result<()> {
     replace_file(path, |out| writeln!(out, "{}", serde_json::to_string_pretty(value)?))
 }

@@ -28,7 +28,6 @@ pub(super) const ERRATA_VARIABLE: &str = "CUDNN_ERRATA_JSON_FILE";
 const READERS: [Framework; 2] = [Framework::PyTorch, Framework::Xla];
 
 keywords! {
-    /// Why a failed check has no rule.
     pub(super) enum LeftOut {
         NoEngine = "not of a graph engine, which is all that a rule can name",
         NeverSent = "on cases that neither framework sends",

@@ -24,7 +24,6 @@ struct File<'a> {
 #[derive(Serialize)]
 struct Entry<'a> {
     name: String,
-    /// Whether all its failures are excused.
     known: bool,
     /// None for an engine's failures that no fault explains.
     source: Option<FaultSource>,

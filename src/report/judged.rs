@@ -28,7 +28,6 @@ pub(super) struct JudgedCase<'a> {
     pub owed: Vec<&'a str>,
 }
 
-/// A case on one device.
 pub(super) struct DeviceResult<'a> {
     pub device: &'a Device,
     pub record: CaseRecord,
@@ -57,7 +56,6 @@ impl<'a> JudgedCase<'a> {
         !self.results.is_empty() && self.owed.is_empty()
     }
 
-    /// Says who has not run it.
     pub fn not_run(&self) -> String {
         if self.run.on == Repetition::Any || self.owed.is_empty() {
             return "not run".to_owned();

@@ -54,7 +54,6 @@ impl Runs {
         self.records().map(|run| run.started).min().unwrap_or(0)
     }
 
-    /// The highest peak of any device.
     pub(super) fn peak_memory(&self) -> Option<String> {
         let device = self.devices.iter().rev().max_by_key(|device| device.record.memory.peak)?;
         let (memory, limit) = (device.record.memory, device.record.memory_limit);

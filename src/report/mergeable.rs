@@ -5,7 +5,6 @@ use crate::journal::{Journal, RunRecord};
 /// A folder, after its seed if it is a hunt's.
 pub(super) type Part = (Option<u64>, Journal);
 
-/// Why two folders cannot be merged.
 pub(super) fn obstacle(one: &Part, other: &Part) -> Option<String> {
     disagreement(&one.1.run, &other.1.run).or_else(|| overlap(one, other))
 }

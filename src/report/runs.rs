@@ -31,7 +31,6 @@ pub struct Runs {
     pub(super) hunts: Option<Hunts>,
 }
 
-/// A device of one of the folders.
 #[derive(Clone, Debug)]
 pub(super) struct Device {
     /// Its position in [`Runs::devices`].

@@ -36,7 +36,6 @@ impl Staging {
         &self.names
     }
 
-    /// Starts a file, to be handed to [`Self::add`].
     pub fn draft(&self) -> io::Result<Replacement> {
         Replacement::in_folder(self.drafts.path())
     }

@@ -25,10 +25,8 @@ use crate::{
     plumbing::Replacement,
 };
 
-/// How to write reports.
 #[derive(Clone, Copy, Debug)]
 pub struct ReportOptions<'a> {
-    /// Failures that do not fail the run.
     pub knowledge: Knowledge<'a>,
     /// Whether JUnit folds each test's passing cases into one, and its skipped ones too.
     pub roll_up: bool,
@@ -60,7 +58,6 @@ pub fn write_reports<'a>(
     Ok(summary)
 }
 
-/// The reports that grow with each case.
 struct Files {
     staging: Staging,
     junit: JunitFiles,

@@ -143,7 +143,6 @@ impl Pool {
     }
 }
 
-/// Carries out what the dispatcher decides.
 #[derive(Debug)]
 struct Processes {
     executable: Option<PathBuf>,

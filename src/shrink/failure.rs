@@ -12,7 +12,6 @@ use crate::{
     outcome::Check,
 };
 
-/// One failing check of one case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Failure {
     /// The case, with settings that run as little as possible besides the check.
@@ -22,7 +21,6 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// The failure of `algo` on `start`.
     pub fn new(mut start: CaseNode, algo: Algo, status: Status) -> Self {
         let settings = Arc::make_mut(&mut start.settings);
         if algo != Algo::Step(Step::Case) {
@@ -55,7 +53,6 @@ impl Failure {
     }
 }
 
-/// Gathers the failures that are worth shrinking.
 #[derive(Debug)]
 pub struct Failures {
     every: bool,
@@ -73,7 +70,6 @@ impl Failures {
         Self { every, kept: IndexMap::new(), seen: 0 }
     }
 
-    /// Takes the failures among a case's checks.
     pub fn offer(&mut self, candidate: &CaseNode, checks: &[Check]) {
         for check in checks.iter().filter(|check| check.status.is_failure()) {
             self.seen += 1;

@@ -70,7 +70,6 @@ impl fmt::Display for Edge {
     }
 }
 
-/// The end of a search.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shrunk {
     /// The smallest case that was seen to fail in the same way.

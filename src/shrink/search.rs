@@ -12,7 +12,6 @@ use super::{
 };
 use crate::compiler::CaseNode;
 
-/// Runs candidates for a search.
 pub trait Tester {
     /// The answers for the first one or more of `candidates`, as many as are worth running at
     /// once. Those after one that fails are of no use. No answer at all stops the search.

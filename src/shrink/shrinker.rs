@@ -58,7 +58,6 @@ impl Shrinker<'_> {
     }
 }
 
-/// A shrinker's work on one failure.
 struct Attempt<'a, 'b> {
     shrinker: &'a mut Shrinker<'b>,
     failure: &'a Failure,

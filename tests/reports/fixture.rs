@@ -167,7 +167,8 @@ impl Run {
     /// Results are written last first, as they need not arrive in order.
     pub fn write(&self, sandbox: &Sandbox, folder: &str) {
         let (folder, selected) = (sandbox.path(folder), self.selected.clone());
-        let mut writer = JournalWriter::create(&folder, &self.record, selected, &()).unwrap();
+        let mut writer = JournalWriter::claim(&folder).unwrap();
+        writer.start(&self.record, selected, &()).unwrap();
         self.results.iter().rev().for_each(|record| writer.append(record).unwrap());
         writer.flush().unwrap();
     }

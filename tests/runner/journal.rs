@@ -71,7 +71,8 @@ fn a_hunts_journal_grows_and_survives_a_torn_line_in_either_file() {
     let run = RunRecord { work: Work::Hunt, selected: None, ..journal.run };
     for torn in ["selected.jsonl", "results.jsonl"] {
         let (folder, file) = (sandbox.path(torn), format!("{torn}/{torn}"));
-        let mut writer = JournalWriter::create(&folder, &run, [], &()).unwrap();
+        let mut writer = JournalWriter::claim(&folder).unwrap();
+        writer.start(&run, [], &()).unwrap();
         for (selected, records) in &entries {
             writer.add(selected, &records[0]).unwrap();
         }

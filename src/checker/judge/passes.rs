@@ -9,7 +9,6 @@ use crate::{
     outcome::{Cause, Check},
 };
 
-/// Gives each engine its status.
 pub(super) fn passes(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],

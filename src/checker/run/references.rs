@@ -19,7 +19,6 @@ pub(super) struct ReferenceCache<'d> {
     strays: u64,
 }
 
-/// Where a reference goes.
 pub(super) enum Slot {
     /// It is there already.
     Kept(Slab),

@@ -29,7 +29,6 @@ const LONGEST_HOLD: f64 = 0.05;
 /// execution is made again.
 const SLOWEST_LAUNCH: Duration = Duration::from_millis(2);
 
-/// Some executions in a row.
 struct Runs {
     /// The microseconds of each; none if the engine refused.
     times: Vec<f64>,

@@ -22,8 +22,9 @@ use crate::{
         specs::SpecArgs,
     },
     compiler::{Program, Source, Space},
-    hunt::{Kept, SPACE},
-    journal::{RunRecord, Shard},
+    fault::Faults,
+    hunt::{SPACE, Totals, keep_in},
+    journal::{FORMAT_VERSION, RunRecord, Shard},
     outcome::Work,
     plumbing::duration,
     runner::RunOptions,
@@ -97,8 +98,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let (mut active, pool) = Active::begin((args.start, started), plan, reporter, args.out)?;
     active.run = RunRecord { shard: args.shard, gaps, allow_no_memory: true, ..active.run };
     let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u32);
-    let kept = Kept::new(args.seed.unwrap_or_else(|| now().into()));
-    kept.start(active.writer.folder())?;
+    let mut kept = <(Totals, Faults)>::default();
+    (kept.0.record.format_version, kept.0.record.seed) =
+        (FORMAT_VERSION, args.seed.unwrap_or_else(|| now().into()));
+    // First, so that the folder is whole from the moment that it is a run's.
+    keep_in(active.writer.folder(), &kept.0, &kept.1)?;
     active.writer.start(&active.run, [], &active.plan)?;
     active.hunt(space, kept, cases, pool)
 }

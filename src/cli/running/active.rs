@@ -85,8 +85,14 @@ impl Active {
             by_device: Default::default(),
             tuning: Tuning::new(options.work),
         };
-        let journaling = Journaling::new(&graph, &mut writer, run, remaining, started, &mut watch)
-            .knowing(&reporter.known);
+        let journaling = Journaling::new(
+            &graph,
+            &mut writer,
+            run,
+            remaining,
+            started,
+            (&mut watch, &reporter.known),
+        );
         let (run, written) = match &mut pool {
             Some(pool) => journaling.run(pool, options),
             None => journaling.end(Ending::Finished, &[]),

@@ -14,7 +14,8 @@ use super::{
 use crate::{
     cli::exit::{Exit, Stop, say},
     compiler::{Space, printable},
-    hunt::{Folder, Hunt, Kept, Limits, News},
+    fault::Faults,
+    hunt::{Folder, Hunt, Limits, News, Totals},
     plumbing::counted,
     runner::{Pool, RunSaver},
 };
@@ -28,12 +29,12 @@ impl Active {
     pub fn hunt(
         self,
         space: Space,
-        kept: Kept,
+        kept: (Totals, Faults),
         cases: Option<u64>,
         mut pool: Pool,
     ) -> Result<Exit, Stop> {
         let Self { ref args, started, plan, reporter, mut writer, run, interrupt } = self;
-        let (time, seed) = (args.max_time, kept.record.seed);
+        let (time, seed) = (args.max_time, kept.0.record.seed);
         let length = time.map(|time| humantime::format_duration(time).to_string());
         let length =
             length.into_iter().chain(cases.map(|cases| counted(cases, "case"))).join(" or ");
@@ -65,7 +66,7 @@ impl Active {
         let limits = Limits { started, time, cases, fail_fast: args.fail_fast, signal: &signal };
         let saver = RunSaver::new(&mut writer, run, started);
         let hunt =
-            Hunt::new((saver, folder), (space, &reporter.known, kept), worker, limits, &tell);
+            Hunt::new((saver, folder), (space, &reporter.known), kept, worker, limits, &tell);
         let (run, written) = hunt.run(&mut pool, &plan.run);
         line.finish_and_clear();
         let _ending_workers = pool.close();

@@ -21,7 +21,7 @@ use crate::{
         reporting::KnownArgs,
     },
     compiler::{self, Space},
-    hunt::Kept,
+    hunt::kept_in,
     journal::{JournalWriter, RunRecord},
     outcome::Work,
     runner::{self, Pool, Remaining},
@@ -91,7 +91,7 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     if journal.run.work == Work::Hunt {
         let cases = args.budget.cases(&args.start)?;
         let (space, kept, pool) =
-            (Space::new(&plan.program)?, Kept::read(&journal)?, start_pool(&plan)?);
+            (Space::new(&plan.program)?, kept_in(&journal)?, start_pool(&plan)?);
         return activate(plan, run)?.hunt(space, kept, cases, pool);
     } else if args.budget.cases.is_some() {
         return Err(refuse("--cases is for a hunt, and this is a run".to_owned()));

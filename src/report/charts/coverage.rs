@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -34,7 +35,6 @@ pub(in crate::report) struct Cell {
     declined: u64,
 }
 
-/// The coverage of one operation.
 pub(in crate::report) struct Grid {
     pub operation: Operation,
     /// Each type with the number of its columns.
@@ -76,13 +76,11 @@ impl Coverage {
             }
         }
         ran.into_iter().map(|(operation, algos)| {
-            let (mut named, mut numbers) = (Vec::new(), Vec::new());
-            for algo in algos {
-                match algo {
-                    Algo::Engine { index, .. } => numbers.push(index),
-                    _ => named.push(algo.to_string()),
-                }
-            }
+            let (mut named, numbers): (Vec<_>, Vec<&u32>) =
+                algos.into_iter().partition_map(|algo| match algo {
+                    Algo::Engine { index, .. } => Either::Right(index),
+                    _ => Either::Left(algo.to_string()),
+                });
             named.extend((!numbers.is_empty()).then(|| format!("engine {}", listed(numbers, 200))));
             format!("{operation}: {}", named.join(", "))
         })

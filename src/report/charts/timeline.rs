@@ -32,7 +32,6 @@ struct Slice {
     failed: bool,
 }
 
-/// One device's picture.
 pub(in crate::report) struct Lane<'a> {
     pub device: &'a Device,
     pub cases: String,

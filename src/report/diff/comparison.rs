@@ -28,14 +28,12 @@ type Visit<'v> = &'v mut dyn FnMut(
     Option<Slowdown>,
 ) -> Result<(), JournalError>;
 
-/// How to compare two runs.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DiffOptions<'a> {
     /// The faults that label failures, and those whose failures are no regression.
     pub knowledge: Knowledge<'a>,
     /// The slowdown past which a case is a regression.
     pub max_slowdown: Option<MaxSlowdown>,
-    /// The folder for the comparison's reports.
     pub out: Option<&'a Path>,
     /// Whether to list every case that changed, and not the first few of each kind.
     pub all: bool,

@@ -19,7 +19,6 @@ keywords! {
     }
 }
 
-/// One line of the decision.
 pub(super) struct Point {
     pub tone: Tone,
     pub label: &'static str,

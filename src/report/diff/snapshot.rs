@@ -32,7 +32,6 @@ pub(super) struct OldFailure {
     first_choice_of: Box<[Heuristic]>,
 }
 
-/// A failed check of a case.
 pub(super) struct Failed<'c, 'a> {
     pub result: &'c DeviceResult<'a>,
     pub finding: &'c Finding<'a>,

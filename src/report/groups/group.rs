@@ -31,7 +31,6 @@ keywords! {
     }
 }
 
-/// Where a failure comes in a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::report) struct Place {
     pub standing: Standing,
@@ -165,12 +164,10 @@ impl FailureGroup {
         foremost.expect("it has a failure")
     }
 
-    /// Whether all its failures are excused.
     pub fn is_known(&self) -> bool {
         self.place().standing == Standing::Known
     }
 
-    /// The fault, the algorithm or the engine.
     pub fn title(&self) -> String {
         match &self.culprit {
             Culprit::Engine(algo, _) => algo.to_string(),

@@ -1,7 +1,8 @@
 //! Who runs a failing engine without having named it, and in which cases.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
 
+use derive_more::Display;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -18,11 +19,13 @@ use crate::{
 };
 
 /// Someone for whom an engine is the default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
 pub(in crate::report) enum Picker {
     Framework(Framework),
+    #[display("the legacy API")]
     Legacy,
     /// It is a first choice, on a case that the heuristic's frameworks never send.
+    #[display("programs other than the frameworks")]
     Others,
 }
 
@@ -44,16 +47,6 @@ impl Picker {
             }
         }
         pickers
-    }
-}
-
-impl fmt::Display for Picker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Framework(framework) => framework.fmt(f),
-            Self::Legacy => f.write_str("the legacy API"),
-            Self::Others => f.write_str("programs other than the frameworks"),
-        }
     }
 }
 
@@ -110,7 +103,8 @@ impl Picks {
 }
 
 /// Counts a case once, however many of its checks and devices fail alike.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Display)]
+#[display("{}", counted(*count, "case"))]
 pub(in crate::report) struct CaseCount {
     pub count: u64,
     last: Option<u32>,
@@ -128,11 +122,5 @@ impl CaseCount {
     /// Such as `2 cases of net.stem`.
     pub fn with_tests(&self) -> String {
         format!("{self} of {}", listed(&self.tests, 6))
-    }
-}
-
-impl fmt::Display for CaseCount {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&counted(self.count, "case"))
     }
 }

@@ -2,9 +2,11 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::{Mark, Test};
 use crate::{
-    conv::{Algo, Keyword},
+    conv::Keyword,
     journal::Repetition,
     known::Verdict,
     oracle::Status,
@@ -102,12 +104,11 @@ fn checks_in_brief(result: &DeviceResult, body: &mut String) {
 }
 
 fn engines_in_brief<'a>(checks: impl Iterator<Item = &'a Check>, body: &mut String) {
-    let mut families: Vec<Algo> = checks.map(|check| check.algo.family()).collect();
-    families.sort_unstable();
-    for (position, same) in families.chunk_by(|one, other| one == other).enumerate() {
-        let _ = write!(body, "{}{}", if position == 0 { " (" } else { ", " }, same[0]);
-        if same.len() > 1 {
-            let _ = write!(body, " x{}", same.len());
+    let families = checks.map(|check| check.algo.family()).sorted_unstable().dedup_with_count();
+    for (position, (count, family)) in families.enumerate() {
+        let _ = write!(body, "{}{family}", if position == 0 { " (" } else { ", " });
+        if count > 1 {
+            let _ = write!(body, " x{count}");
         }
     }
     body.push(')');

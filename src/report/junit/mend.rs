@@ -29,7 +29,6 @@ pub(in crate::report) struct Test {
     pub body: String,
 }
 
-/// JUnit's four results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::report) enum Mark {
     Error,
@@ -111,7 +110,6 @@ fn cdata(text: &str) -> String {
     if text.contains("]]>") { text.replace("]]>", "]]]]><![CDATA[>") } else { text }
 }
 
-/// Appends one `<testsuite>` to `out`.
 pub(super) fn write_suite(
     class: &str,
     tests: Vec<Test>,

@@ -56,7 +56,6 @@ pub(in crate::report) struct Side {
     workspace: Bytes,
 }
 
-/// The timed cases of one test.
 #[derive(Default)]
 pub(super) struct Sweep {
     pub class: String,

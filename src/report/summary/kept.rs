@@ -40,7 +40,6 @@ pub struct Summary<'a> {
     pub(in crate::report) fixed: Examples,
     /// Cases that fit no device's cap, with what they need.
     pub(in crate::report) no_memory: Examples,
-    /// Cases that some device has not run.
     pub(in crate::report) not_run: Examples,
     /// Cases that the baseline names and this run lacks.
     pub(in crate::report) unused_baseline: u64,

@@ -31,14 +31,11 @@ impl Suites {
     pub fn add(&mut self, case: &JudgedCase) {
         let class = &case.selected.class;
         let name = one_line(class.rsplit_once('.').map_or(class, |(suite, _)| suite));
-        let position = self.0.get_index_of(&*name).unwrap_or_else(|| {
-            let name = if self.0.len() < ROWS { &name } else { "(all the others)" };
-            let entry = self.0.entry(name.to_owned());
-            let position = entry.index();
-            entry.or_default();
-            position
-        });
-        let suite = &mut self.0[position];
+        let has_room = self.0.len() < ROWS || self.0.contains_key(&*name);
+        let suite = self
+            .0
+            .entry(if has_room { name.into_owned() } else { "(all the others)".to_owned() })
+            .or_default();
         suite.counts.add(case);
         let checks = case.checks();
         let worst = checks.filter(|it| it.reach == Some(Reach::Default)).map(|it| it.status).min();

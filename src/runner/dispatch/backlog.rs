@@ -103,7 +103,6 @@ impl<'a> Backlog<'a> {
         self.pieces.is_empty() && self.deferred.is_empty() && self.added.is_empty()
     }
 
-    /// Takes the next case by itself.
     pub fn take_one(&mut self) -> Option<CaseId> {
         self.recall_deferred();
         self.added.pop_front().or_else(|| self.take(0.0).pop())

@@ -14,7 +14,6 @@ use crate::{
 /// The least time between two [`Message::Pulse`]s.
 pub const PULSE: Duration = Duration::from_millis(50);
 
-/// What a worker says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Message {
@@ -35,7 +34,6 @@ pub enum Message {
     Bug(String),
 }
 
-/// How a worker's process ended.
 #[derive(Clone, Debug, Default)]
 pub struct End {
     /// Such as `the worker died of SIGSEGV`.
@@ -53,7 +51,6 @@ impl End {
     }
 }
 
-/// Something that happened to one worker.
 #[derive(Clone, Debug)]
 pub enum Event {
     Said(Message),

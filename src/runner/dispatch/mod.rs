@@ -91,7 +91,6 @@ impl<'a> Dispatcher<'a> {
         self.workers
     }
 
-    /// The next thing to do, in order.
     pub fn next_action(&mut self) -> Option<Action> {
         let action = self.actions.pop_front();
         if let Some(Action::Finish(_, case, _)) = &action {
@@ -123,7 +122,6 @@ impl<'a> Dispatcher<'a> {
         self.workers.iter().any(|worker| worker.reserved && !worker.is_retired())
     }
 
-    /// Whether every worker is ready or retired.
     pub fn is_up(&self) -> bool {
         self.workers.iter().all(|worker| matches!(worker.life, Life::Ready | Life::Retired))
     }

@@ -32,7 +32,6 @@ impl Dispatcher<'_> {
         self.actions.push_back(Action::Kill(position));
     }
 
-    /// Deals with the end of a worker's process.
     pub(super) fn recover(&mut self, position: usize, end: &End) {
         let worker = &mut self.workers[position];
         let loss = match worker.enter(Life::Down(Duration::ZERO)) {

@@ -23,7 +23,6 @@ pub(super) enum Life {
     Retired,
 }
 
-/// What a worker is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
     /// Its process is starting, or starting again.
@@ -48,7 +47,6 @@ pub struct LongCase {
     pub checks: usize,
 }
 
-/// One worker and its device.
 #[derive(Debug)]
 pub struct Worker {
     /// What the journal says of it.
@@ -118,7 +116,6 @@ impl Worker {
         }
     }
 
-    /// Its case in flight that has taken longest.
     pub fn longest_case(&self) -> Option<LongCase> {
         let flights = self.assignment.flights.iter().map(|(&case, flight)| LongCase {
             case,

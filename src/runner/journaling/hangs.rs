@@ -1,5 +1,6 @@
 //! Setting aside an engine that hangs again and again, which would else use up the night.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::{
@@ -11,7 +12,6 @@ use crate::{
 /// An engine that hangs this often in a row is set aside.
 const MOST_HANGS: usize = 3;
 
-/// The hangs of one device.
 #[derive(Debug, Default)]
 pub(super) struct Hangs {
     /// For each engine without its knobs, its hangs since a case in which it ran and had none.
@@ -22,9 +22,8 @@ impl Hangs {
     /// The engines that a case is not to run. `so_far` are its own checks, whose hangs count too.
     pub fn set_aside(&self, case: &Case, so_far: &[Check]) -> Vec<Algo> {
         let own = self.in_a_row.keys().filter(|(of, _)| *of == Operation::of(case));
-        let mut engines: Vec<_> = own.map(|(_, algo)| algo.clone()).chain(hung(so_far)).collect();
-        engines.sort();
-        engines.dedup();
+        let mut engines =
+            own.map(|(_, algo)| algo.clone()).chain(hung(so_far)).unique().collect_vec();
         engines.retain(|engine| {
             let before = self.in_a_row.get(&(Operation::of(case), engine.clone())).unwrap_or(&0);
             before + hung(so_far).filter(|other| other == engine).count() >= MOST_HANGS

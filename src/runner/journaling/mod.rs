@@ -36,7 +36,6 @@ pub struct Recorded<'a> {
 
 /// Follows a [`Journaling`]. Breaking stops the run, for the reason given. `()` only lets it run.
 pub trait Observer {
-    /// Sees each new line of the journal.
     fn recorded(&mut self, _recorded: Recorded<'_>) -> ControlFlow<Ending> {
         ControlFlow::Continue(())
     }
@@ -59,30 +58,26 @@ pub struct Journaling<'a> {
     remaining: Remaining,
     unfinished: Unfinished,
     observer: &'a mut dyn Observer,
-    known: Option<&'a Faults>,
+    known: &'a Faults,
     /// By the device's label, as one bad card must not take an engine from the others.
     hangs: FxHashMap<String, Hangs>,
 }
 
 impl<'a> Journaling<'a> {
     /// Goes on with `run` in the writer's folder. `started` is when this start's wall time began.
+    /// The failures of the `known` faults are not confirmed alone again.
     pub fn new(
         graph: &'a JobGraph,
         writer: &'a mut JournalWriter,
         run: RunRecord,
         remaining: Remaining,
         started: Instant,
-        observer: &'a mut dyn Observer,
+        (observer, known): (&'a mut dyn Observer, &'a Faults),
     ) -> Self {
         let run = RunRecord { seconds: run.seconds.max(remaining.latest()), ..run };
         let unfinished = Unfinished::read(graph, &run, &remaining);
         let (saver, hangs) = (RunSaver::new(writer, run, started), FxHashMap::default());
-        Self { graph, saver, remaining, unfinished, observer, known: None, hangs }
-    }
-
-    /// The same, but that the failures of these faults are not confirmed alone again.
-    pub fn knowing(self, known: &'a Faults) -> Self {
-        Self { known: Some(known), ..self }
+        Self { graph, saver, remaining, unfinished, observer, known, hangs }
     }
 
     /// Runs what remains. The error is why the run's folder could not be written to the end.
@@ -148,9 +143,7 @@ impl Sink for Journaling<'_> {
             Isolation::Alone { settled, .. } => settled,
         };
         for case in &mut task.cases {
-            if let Some(known) = self.known {
-                case.hints.known = known.expected(&case.case, &device.info);
-            }
+            case.hints.known = self.known.expected(&case.case, &device.info);
             let hangs = self.hangs.entry(device.label.clone()).or_default();
             case.hints.avoided = hangs.set_aside(&case.case, so_far);
             case.hints.reports_early = true;

@@ -92,7 +92,6 @@ impl Remaining {
         self.owed.get(group).is_some_and(|owed| owed[self.positions(case)].contains(&true))
     }
 
-    /// The selected entries of a case.
     pub(super) fn entries_of(&self, case: CaseId) -> impl Iterator<Item = u32> {
         self.entries[self.positions(case)].iter().map(|&(_, entry)| entry)
     }

@@ -39,7 +39,6 @@ impl<'a> RunSaver<'a> {
         Self { writer, run, earlier_seconds, timings, started, saved: None, error: None }
     }
 
-    /// The run, as it was last saved.
     pub fn run(&self) -> &RunRecord {
         &self.run
     }
