@@ -1,6 +1,6 @@
 //! Estimates of what a case takes, from its settings alone.
 
-use std::{iter::Sum, ops::Add};
+use std::ops::Add;
 
 use super::{
     Algo, Bytes, Case, DataType, Direction, Facts, Keyword, Math, Placement, Role, RunSettings,

@@ -1,6 +1,6 @@
 //! The text of a failures file, which every run writes and people edit into a baseline.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{fs::File, path::Path};
 
 use super::{CaseKey, KnownFailure};
 use crate::{

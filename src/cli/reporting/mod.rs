@@ -4,7 +4,7 @@ mod known;
 
 use std::{
     fmt::Display,
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -92,7 +92,7 @@ impl Reporter {
         self.known_files.keep_in(folder)?;
         let path = folder.join(KEPT_BASELINE);
         let kept = match &self.source {
-            Some((_, text)) => replace_text(&path, &text),
+            Some((_, text)) => replace_text(&path, text),
             None => remove_if_present(&path),
         };
         kept.map_err(Stop::writing(path.display()))

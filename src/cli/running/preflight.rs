@@ -22,13 +22,12 @@ pub(super) fn check(plan: &Plan, graph: &JobGraph, out: Option<&Path>) -> Result
     } else if is_tuned && Registry::autotune() {
         registry()?;
     }
-    if let (Work::Bench, DeviceChoice::Gpus(ordinals)) = (plan.run.work, &plan.pool.devices) {
-        if let Some(twice) = ordinals.iter().duplicates().next() {
-            let cause = format!(
-                "--device names GPU {twice} twice, but an engine is timed alone on its GPU"
-            );
-            return Err(Stop::usage(cause));
-        }
+    if let (Work::Bench, DeviceChoice::Gpus(ordinals)) = (plan.run.work, &plan.pool.devices)
+        && let Some(twice) = ordinals.iter().duplicates().next()
+    {
+        let cause =
+            format!("--device names GPU {twice} twice, but an engine is timed alone on its GPU");
+        return Err(Stop::usage(cause));
     }
 
     if let Some(folder) = plan.junit_copy.as_deref().and_then(Path::parent) {
