@@ -5,7 +5,7 @@
 <testcase name="dir=fwd type=bf16 layout=nchw input=8x128x1x784 filter=8x128x1x7 pad=0x24 dilation=1x4" time="0.406" classname="model.fwd_1"><system-out><![CDATA[gpu:0: 2 pass (implicit_precomp_gemm, engine(22))]]></system-out></testcase><system-out><![CDATA[NVIDIA H200 (sm 90), cuDNN 9.19.0, driver 580.178.04 (CUDA 13.0)]]></system-out></testsuite>
 <testsuite name="model.dgrad_1" hostname="vm" timestamp="2026-12-29T04:37:26Z" tests="1" failures="1" errors="0" time="0.431" skipped="0">
 <testcase name="dir=dgrad type=bf16 layout=nchw input=8x128x1x784 filter=8x128x1x7 pad=0x24 dilation=1x4" time="0.431" classname="model.dgrad_1"><failure type="wrong" message="[default pick] wide_padding: engine(73,k2=3,k13=0,k18=1,k27=2,k28=4): wrong: its result on dense integer data is not the convolution"><![CDATA[engine(73,k2=3,k13=0,k18=1,k27=2,k28=4): wrong: its result on dense integer data is not the convolution
-reach: the first choice of mode A; picked by default in PyTorch; open to autotuning in XLA
+reach: the first choice of mode A; picked by default in PyTorch
 fault: wide_padding
 at model.conv:16
 on gpu:0 of vm: NVIDIA H200 (sm 90), cuDNN 9.19.0, driver 580.178.04 (CUDA 13.0)

@@ -5,7 +5,7 @@ use crate::{
         DeviceError,
         library::{Plan, Refusal},
     },
-    oracle::{ExactVerdict, Status},
+    oracle::{ExactVerdict, Note, Status},
     outcome::{Cause, Check},
 };
 
@@ -65,6 +65,10 @@ impl Planned {
     /// Whether dense data showed a miss, which only thin data can put down to rounding.
     pub fn is_unsure(&self) -> bool {
         self.dense == ExactVerdict::Unsure
+    }
+
+    pub fn claims_to_repeat(&self) -> bool {
+        !self.check.notes.contains(&Note::Nondeterministic)
     }
 
     pub fn fail(&mut self, status: Status, reason: impl Into<String>) {

@@ -42,6 +42,10 @@ pub struct Hints {
     pub known: Vec<(Algo, Status)>,
     /// Algorithms and engines that are not to be planned, as they would take the worker down.
     pub avoided: Vec<Algo>,
+    /// Engines of which only the settings that a heuristic proposes are planned.
+    pub only_proposed: Vec<Algo>,
+    /// Those that may write outside their memory. They run alone, where they can harm no other check.
+    pub strays: Vec<Algo>,
     /// In a hunt, only some of the selected checks run, and their kernels are named.
     pub exploring: Option<Exploring>,
     /// Whether a stop would keep what is reported as [`Progress::Checked`]. A long case is then

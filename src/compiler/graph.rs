@@ -22,6 +22,8 @@ pub struct JobGraph {
     pub cases: Vec<CaseNode>,
     /// What is scheduled.
     pub jobs: Vec<Job>,
+    /// What the specs say that they lack, in sentences. A run of them is incomplete.
+    pub gaps: Vec<String>,
     /// How many combinations gave no case, by cause.
     pub dropped: BTreeMap<&'static str, u64>,
 }

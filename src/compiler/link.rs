@@ -17,13 +17,13 @@ pub(super) struct Linker {
     /// Cases by their hash, or by the next free number after it. A map keyed by the cases themselves
     /// would double the memory of a large sweep.
     by_hash: FxHashMap<u64, u32>,
-    /// For each case, the last test that had it.
-    last_test: Vec<u32>,
+    /// For each case, the last entry that had it.
+    last_entry: Vec<u32>,
 }
 
 impl Linker {
     /// Adds a case to the test that [`Self::end_test`] names next. It is an error if the test has it
-    /// already with other run settings.
+    /// already with other run settings or expectations.
     pub fn add(&mut self, row: Row, site: &Site<'_>) -> Result<(), Box<Mistake>> {
         let (test, cases) = (self.graph.tests.len() as u32, &mut self.graph.cases);
         let mut slot = FxBuildHasher.hash_one(&row.node.case);
@@ -31,9 +31,10 @@ impl Linker {
         while let Some(&id) = self.by_hash.get(&slot) {
             let known = &cases[id as usize];
             if known.case == row.node.case {
-                match (self.last_test[id as usize] == test, known.settings == row.node.settings) {
-                    (true, true) => return Ok(()),
-                    (true, false) => return Err(site.runs_in_two_ways(&row.node.case).into()),
+                let last = &self.graph.entries[self.last_entry[id as usize] as usize];
+                match (last.test == test, known.settings == row.node.settings) {
+                    (true, true) if last.expect == row.expect => return Ok(()),
+                    (true, _) => return Err(site.runs_in_two_ways(&row.node.case).into()),
                     (false, true) => found = Some(id),
                     (false, false) => {}
                 }
@@ -42,11 +43,11 @@ impl Linker {
         }
         let id = found.unwrap_or_else(|| {
             self.by_hash.insert(slot, cases.len() as u32);
-            self.last_test.push(test);
+            self.last_entry.push(0);
             cases.push(row.node);
             cases.len() as u32 - 1
         });
-        self.last_test[id as usize] = test;
+        self.last_entry[id as usize] = self.graph.entries.len() as u32;
         self.graph.entries.push(Entry { test, case: CaseId(id), expect: row.expect });
         Ok(())
     }
@@ -60,8 +61,8 @@ impl Linker {
     }
 
     pub fn finish(self) -> JobGraph {
-        let Self { mut graph, by_hash, last_test } = self;
-        drop((by_hash, last_test));
+        let Self { mut graph, by_hash, last_entry } = self;
+        drop((by_hash, last_entry));
         let order = job_order(&graph.cases);
         let mut new_id = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&(.., old), new)| new_id[old as usize] = new);

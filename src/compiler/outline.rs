@@ -44,8 +44,9 @@ impl<'a> Site<'a> {
     }
 
     pub fn runs_in_two_ways(&self, case: &Case) -> Mistake {
-        self.error(&format!("runs one case in two ways: {case}"))
-            .help("how a case is run is never an axis: write two tests")
+        self.error(&format!("runs one case in two ways: {case}")).help(
+            "how a case is run, and what is expected of it, is never an axis: write two tests",
+        )
     }
 
     pub fn has_too_many_cases(&self, most: u64) -> Mistake {

@@ -56,6 +56,21 @@ impl<'a> Parsed<'a> {
         &self.blocks[self.program.sources.len()..][..self.program.overrides.len()]
     }
 
+    /// A sentence for each `gap` of the sources.
+    pub fn gaps(&self) -> Vec<String> {
+        let files = self.files.iter().zip(&self.blocks).take(self.program.sources.len());
+        let of_file = |(file, block): (&File<'_>, &Block<'_>)| {
+            let gaps = block.with_inner().flat_map(|block| &block.gaps);
+            Vec::from_iter(gaps.map(|gap| {
+                format!(
+                    "{} has a `gap`, which only you can accept by deleting it: {gap}",
+                    file.path
+                )
+            }))
+        };
+        files.flat_map(of_file).collect()
+    }
+
     /// The file that `use "written"` names in `file`, if it could be read.
     pub fn used_by(&self, file: usize, written: &str) -> Option<usize> {
         self.by_path.get(used_path(self.files[file].path, written).as_str()).copied()

@@ -32,12 +32,12 @@ pub fn compile(program: &Program) -> Result<JobGraph, Errors> {
         build.batch(&parsed, batch);
     }
     let Build { mut problems, linker, cases, .. } = build;
-    problems.extend(check_words(&parsed.blocks, program.sources.len() + program.overrides.len()));
+    problems.extend(check_words(&parsed));
     if problems.is_empty() && linker.graph.entries.is_empty() {
         problems.push(nothing_selected(program, cases));
     }
     if problems.is_empty() {
-        Ok(linker.finish())
+        Ok(JobGraph { gaps: parsed.gaps(), ..linker.finish() })
     } else {
         Err(Errors::new(problems, &parsed.files))
     }
@@ -64,8 +64,10 @@ struct Progress {
 impl<'a> Build<'a> {
     fn batch(&mut self, parsed: &'a Parsed<'a>, sites: &'a [Site<'a>]) {
         let (program, abandoned) = (self.program, AtomicBool::new(false));
+        let earlier = self.problems.len();
         let prepare = |site| {
-            let expansion = Expansion::new(resolve(parsed, site)?, site, program, &abandoned);
+            let expansion =
+                Expansion::new(resolve(parsed, site, earlier)?, site, program, &abandoned);
             Ok::<_, Vec<Mistake>>((expansion.least_cases(), expansion))
         };
         let mut expansions = Vec::new();

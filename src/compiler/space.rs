@@ -42,8 +42,8 @@ impl Space {
         let parsed = Parsed::new(program);
         let (mut tests, mut total) = (Vec::new(), 0u64);
         for site in sites(&parsed, &program.sources, &mut Vec::new()) {
-            let sweep =
-                resolve(&parsed, &site).map_err(|mistakes| Errors::new(mistakes, &parsed.files))?;
+            let sweep = resolve(&parsed, &site, 0)
+                .map_err(|mistakes| Errors::new(mistakes, &parsed.files))?;
             if selected.contains(&site.test) {
                 total = total.saturating_add(match sweep.cover {
                     Cover::Sample(count) => count,

@@ -116,6 +116,16 @@ pub(crate) enum Query {
     },
 }
 
+impl Query {
+    /// Leaves heuristic mode B out, and says whether it was in.
+    pub fn drop_mode_b(&mut self) -> bool {
+        match self {
+            Self::Graph { mode_b, .. } => std::mem::take(mode_b),
+            Self::Legacy => false,
+        }
+    }
+}
+
 /// Convolution algorithms, bound to one thread and its stream.
 pub(crate) trait Library {
     /// Whether it answers [`Query::Graph`].

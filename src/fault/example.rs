@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     compiler::Test,
     conv::{Case, Keyword, RunSettings},
-    framework::Framework,
+    framework::{Framework, Platform},
     outcome::{Check, Reach},
 };
 
@@ -52,7 +52,9 @@ impl Example {
     /// Lower where it concerns more people: PyTorch's own pick is the lowest.
     pub fn obscurity(&self) -> (u8, u8, u8) {
         let level = |reach: Option<Reach>| reach.unwrap_or(Reach::Direct) as u8;
-        let of = |framework: &Framework| level(framework.reach(&self.case, &self.check));
+        let of = |framework: &Framework| {
+            level(framework.reach(&self.case, &self.check, Platform::default()))
+        };
         (
             level(self.check.reach),
             Framework::ALL.iter().map(of).min().unwrap_or(0),

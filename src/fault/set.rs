@@ -7,7 +7,7 @@ use crate::{
     compiler::{self, Errors, Program, Source},
     conv::{Algo, Case},
     oracle::Status,
-    outcome::{Check, DeviceInfo},
+    outcome::{Cause, Check, DeviceInfo},
 };
 
 /// Some faults, of which the first that fits a failure explains it.
@@ -89,6 +89,16 @@ impl Faults {
                 && fault.engines_for(case, device.cudnn(), device.sm).iter().any(is_it)
         });
         fitting.min_by_key(|fault| (fault.is_outreached_by(check), !fault.has_example(case)))
+    }
+
+    /// The engines that are known to write outside their memory on a case.
+    pub fn strays(&self, case: &Case, device: &DeviceInfo) -> Vec<Algo> {
+        let faults =
+            self.0.iter().filter(|it| it.shows_as(Status::OutOfBounds, Some(Cause::StrayWrite)));
+        faults
+            .flat_map(|fault| fault.engines_for(case, device.cudnn(), device.sm))
+            .cloned()
+            .collect()
     }
 
     /// The engines that are known to fail on a case, each with a status that it may end with.

@@ -152,7 +152,8 @@ impl Folder {
             model: &self.device.model,
             cudnn: self.device.cudnn().map_or("none".to_owned(), |version| version.to_string()),
             engines: Vec::from_iter(engines).join(", "),
-            reach: reach_in_words(case, check).unwrap_or_else(|| "unknown".to_owned()),
+            reach: reach_in_words(case, check, (&self.device).into())
+                .unwrap_or_else(|| "unknown".to_owned()),
             reason: format!("`{}` is `{}` there:\n\n    {reason}", check.algo, check.status),
             smallest: found.smallest().line(),
             widest: found.widest().line(),

@@ -9,6 +9,7 @@ use std::{
 };
 
 use crossbeam::channel::Sender;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -26,7 +27,7 @@ use crate::{
     fault::{Example, Faults, Symptom},
     journal::{DeviceRecord, Ending, JournalError, RunRecord, Selected},
     oracle::{Passes, Status},
-    outcome::{Check, Outcome, Phase},
+    outcome::{Cause, Check, Outcome, Phase},
     runner::{Finished, Pool, RunOptions, RunSaver, Sink, dispatch::Worker},
 };
 
@@ -218,8 +219,11 @@ impl<'a> Hunt<'a> {
         (mut fault, leads): Triaged,
     ) -> ControlFlow<Ending> {
         let smallest = fault.smallest().clone();
-        if (&smallest.case, &smallest.check.algo) != (&failure.case, &failure.check.algo) {
-            self.journal(&smallest)?;
+        let named = |it: &Example| (it.case.clone(), it.check.algo.clone());
+        for example in
+            fault.examples.iter().unique_by(|it| named(it)).filter(|it| named(it) != named(failure))
+        {
+            self.journal(example)?;
         }
         let rarest = fault.clause().and_then(|clause| clause.rarest(&self.drawing.typical));
         let place = rarest.map_or(smallest.case.direction.to_string(), |atom| atom.label());
@@ -269,13 +273,14 @@ impl<'a> Hunt<'a> {
         let Next { node, drawn, is_glance } = self.drawing.next(&self.found.0)?;
         let all = [self.known, &self.found, &self.jobs.suspected(node.case.direction)];
         let known = all.map(|faults| faults.expected(&node.case, &self.device.info)).concat();
-        // Each other setting of the knobs that hangs too would stop a worker for half a minute.
-        let fatal = |(algo, status): &(Algo, Status)| match status {
-            Status::Crash => Some(algo.clone()),
-            Status::Timeout => Some(algo.family()),
-            _ => None,
+        let with = |is: fn(Status) -> bool| {
+            known.iter().filter(move |(_, status)| is(*status)).map(|(algo, _)| algo)
         };
-        let mut avoided: Vec<_> = known.iter().filter_map(fatal).collect();
+        let mut avoided: Vec<_> = with(|status| status <= Status::Timeout).cloned().collect();
+        // Each other setting of the knobs that hangs too would stop a worker for half a minute.
+        let only_proposed = with(|status| status == Status::Timeout).map(Algo::family).collect();
+        let all = all.into_iter().chain([Faults::catalogue()]);
+        let strays = all.flat_map(|faults| faults.strays(&node.case, &self.device.info)).collect();
         // Not to ask an API at all would hide its engines, so one such case at a time takes the risk.
         let is_step = |algo: &Algo| matches!(algo, Algo::Step(_));
         let may_crash =
@@ -287,7 +292,7 @@ impl<'a> Hunt<'a> {
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
         hints.skips_mode_b |= may_crash;
-        let hints = Hints { known, avoided, exploring, ..hints };
+        let hints = Hints { known, avoided, only_proposed, strays, exploring, ..hints };
         self.limits.cases.iter_mut().for_each(|left| *left -= 1);
         let test = Some(Arc::new(self.drawing.space.test_of(&drawn).clone()));
         Some(Flight {
@@ -318,8 +323,15 @@ impl Sink for Hunt<'_> {
                 // What failed before any engine was chosen needs only a sign that the case can pass.
                 let exploring = matches!(known.0, Algo::Step(Step::Legacy | Step::Graph))
                     .then_some(Exploring { seed: 0, compilers: 0, glances: true });
-                let hints =
-                    Hints { known: vec![known], skips_mode_b, exploring, ..Hints::default() };
+                let hints = Hints {
+                    strays: Vec::from_iter(
+                        (first.check.cause == Some(Cause::StrayWrite)).then(|| known.0.clone()),
+                    ),
+                    known: vec![known],
+                    skips_mode_b,
+                    exploring,
+                    ..Hints::default()
+                };
                 Flight {
                     node: candidate,
                     test: first.test.clone(),
@@ -397,6 +409,7 @@ impl Sink for Hunt<'_> {
                 for faults in [self.known, &self.found] {
                     self.totals.count_passes(faults, case, &checks, &device.info);
                 }
+                self.totals.count_left_out(self.known, case, &checks, &device.info);
                 if is_new && is_quick && Check::worst(&checks) > Status::Timeout {
                     self.drawing.keep(*drawn);
                 }

@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use crate::{
     conv::{Algo, Case, DataType, Direction, Layout},
-    fault::Faults,
+    fault::{Fault, Faults},
     journal::{HuntRecord, Moment},
     oracle::Status,
-    outcome::{Check, DeviceInfo},
+    outcome::{Cause, Check, DeviceInfo},
 };
 
 /// Kernels that are compiled for one case could fill any memory with their names.
@@ -42,6 +42,7 @@ impl Totals {
         let mut is_new = false;
         for check in checks {
             *self.record.checks.entry(check.status).or_default() += 1;
+            self.record.in_planning += u64::from(check.in_planning);
             for kernel in check.kernels.iter().filter(|_| check.status.ran()) {
                 is_new |= self.kernels.len() < MOST_NAMES
                     && !self.kernels.contains(kernel)
@@ -74,6 +75,35 @@ impl Totals {
     ) {
         for (fault, passed) in faults.passes(case, checks, device) {
             self.record.faults.entry(fault.name.clone()).or_default().passed += passed;
+        }
+    }
+
+    /// Counts the checks that were left out for one of these faults.
+    pub fn count_left_out(
+        &mut self,
+        faults: &Faults,
+        case: &Case,
+        checks: &[Check],
+        device: &DeviceInfo,
+    ) {
+        for check in checks.iter().filter(|check| check.cause == Some(Cause::Skipped)) {
+            let engine = check.algo.family();
+            let keeps_it_out = |fault: &&Fault| {
+                fault.symptoms.iter().any(|symptom| symptom.is_fatal())
+                    && fault
+                        .engines_for(case, device.cudnn(), device.sm)
+                        .iter()
+                        .any(|own| own.family() == engine)
+            };
+            if let Some(fault) = faults.0.iter().find(keeps_it_out) {
+                *self
+                    .record
+                    .left_out
+                    .entry(fault.name.clone())
+                    .or_default()
+                    .entry(engine)
+                    .or_default() += 1;
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use crate::{
     compiler::random::Random,
     conv::{Algo, Case, Selector, fusion::Activation},
     fault::{Clause, Demand, Example, Fault, Symptom},
+    framework::{Platform, unsent},
     outcome::Reach,
     shrink::{Answer, each_reset, shrink},
 };
@@ -49,7 +50,30 @@ pub(super) fn triage(
     }
     let smallest = smallest(replay)?;
     let (clause, leads) = condition(replay, &smallest, drawn, &mut Random::new(seed))?;
-    Some((widen(replay, smallest, clause)?, leads))
+    let mut fault = widen(replay, smallest, clause)?;
+    if let Some(plain) = without_idle_settings(replay)? {
+        fault.consider(&plain);
+    }
+    Some((fault, leads))
+}
+
+/// The first failure, without each setting that no framework sends and that it does not need.
+fn without_idle_settings(replay: &Replay<'_>) -> Option<Option<Example>> {
+    let (first, mut best) = (replay.first, None::<Example>);
+    let unusual = |case: &Case| unsent(case, &first.check.algo, Platform::default()).len();
+    'again: loop {
+        let start = replay.candidate(&best.as_ref().unwrap_or(first).case);
+        for plain in each_reset(&start).filter(|plain| unusual(&plain.case) < unusual(&start.case))
+        {
+            let checks = replay
+                .checks(slice::from_ref(&plain.case), &[first.check.algo.family().selector()])?;
+            if let Some(check) = replay.recurrence(&first.check.algo.family(), &checks[0]) {
+                best = Some(first.varied(&plain.case, check));
+                continue 'again;
+            }
+        }
+        return Some(best);
+    }
 }
 
 /// Tries an earlier fault's condition on the failure, which takes a few runs where shrinking takes

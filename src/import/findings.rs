@@ -22,6 +22,10 @@ pub struct Location {
 pub enum Loss {
     /// It gave no test.
     LeftOut,
+    /// It gave no test, as it is no convolution.
+    OtherWork,
+    /// The file ends early or has a hole, so what it lacks is not known.
+    Unread,
     /// It gave a test that differs from it, or that cuDNN will decline.
     Changed,
     /// Nothing is known to be lost, but the file is not as it should be.
@@ -45,15 +49,25 @@ impl Warning {
         format!("{}{} ({})", self.verdict(), self.message, counted(self.count, "call"))
     }
 
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.loss, Loss::LeftOut | Loss::OtherWork)
+    }
+
+    /// Whether the spec lacks a convolution for it, or may.
+    pub fn is_gap(&self) -> bool {
+        matches!(self.loss, Loss::LeftOut | Loss::Unread)
+    }
+
     fn verdict(&self) -> &'static str {
-        if self.loss == Loss::LeftOut { "left out: " } else { "" }
+        if self.is_left_out() { "left out: " } else { "" }
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}{}", self.place, self.verdict(), self.message)?;
-        let noun = if self.loss == Loss::Noted { "places" } else { "problems" };
+        let noun =
+            if matches!(self.loss, Loss::Noted | Loss::Unread) { "places" } else { "problems" };
         if self.count > 1 { write!(f, " ({} {noun})", self.count) } else { Ok(()) }
     }
 }
@@ -89,6 +103,8 @@ pub(super) enum Refusal {
     Damaged(String),
     /// It is sound, and a spec cannot say it.
     Foreign(String),
+    /// It is sound, and no convolution.
+    OtherWork(String),
 }
 
 /// The start of a user's text, in backticks.

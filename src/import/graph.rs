@@ -50,13 +50,13 @@ pub(super) fn check_kinds(kinds: &[&str]) -> Result<(), Refusal> {
         _ if count("SDPA") > 0 || count("MATMUL") > 1 => return Err(other_work("attention")),
         _ if count("NORM") + count("BN_") > 0 => return Err(other_work("normalisation")),
         _ if count("MATMUL") > 0 => return Err(other_work("a matrix product")),
-        _ => "this graph has no convolution".into(),
+        _ => return Err(Refusal::OtherWork("this graph has no convolution".into())),
     };
     Err(Refusal::Foreign(cause))
 }
 
 pub(super) fn other_work(kind: &str) -> Refusal {
-    Refusal::Foreign(format!("{kind} is not a convolution"))
+    Refusal::OtherWork(format!("{kind} is not a convolution"))
 }
 
 /// `call` with the steps that lead on from its `result`, which must be all of `operations`.

@@ -23,6 +23,7 @@ use std::path::Path;
 pub use cudnn_log::{CudnnLog, Recorded};
 pub use findings::{ImportError, Location, Loss, Warning};
 pub use format::{Format, recognise};
+use itertools::Itertools;
 pub use opening::{Opened, open};
 use sheet::Sheet;
 
@@ -53,7 +54,7 @@ impl Imported {
             "{} from {}; {} left out, {}",
             counted(self.tests, "test"),
             self.format,
-            count(Loss::LeftOut),
+            count(Loss::LeftOut) + count(Loss::OtherWork),
             counted(count(Loss::Changed), "change"),
         )
     }
@@ -93,9 +94,20 @@ fn finish(sheet: Sheet, format: Format, library: Option<String>) -> Result<Impor
     let mut heading = vec![format!("Imported from {file} ({format}).")];
     heading.extend(library.map(|library| format!("It was written by {library}.")));
     let (tests, warnings) = sheet.finish()?;
+    // One line for each cause, which a file may have on thousands of its own.
+    let gaps = warnings
+        .iter()
+        .filter(|it| it.is_gap())
+        .into_grouping_map_by(|it| &it.message)
+        .fold(0, |sum, _, it| sum + it.count);
+    let gaps = gaps
+        .into_iter()
+        .sorted()
+        .map(|(cause, count)| format!("{cause} ({})", counted(count, "place")));
+    let gaps = gaps.collect_vec();
     Ok(Imported {
         format,
-        spec: writing::readable(&heading, &tests),
+        spec: writing::readable(&heading, &gaps, &tests),
         aligned: writing::aligned(&tests),
         tests: tests.len(),
         warnings,

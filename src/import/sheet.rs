@@ -125,6 +125,7 @@ impl Sheet {
     pub fn refuse(&mut self, place: Location, refusal: Refusal) {
         match refusal {
             Refusal::Foreign(cause) => self.warn(place, Loss::LeftOut, &cause, 1),
+            Refusal::OtherWork(cause) => self.warn(place, Loss::OtherWork, &cause, 1),
             Refusal::Damaged(cause) => {
                 let error = (place, printable(&cause));
                 if !self.stopped && !self.errors.contains(&error) {

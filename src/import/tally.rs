@@ -56,8 +56,12 @@ impl Tally {
 
     /// One bad call never spoils the others, since a log is not written by hand.
     pub fn refuse(&mut self, line: usize, refusal: Refusal) {
-        let (Refusal::Damaged(cause) | Refusal::Foreign(cause)) = refusal;
-        self.remark(line, Loss::LeftOut, cause);
+        match refusal {
+            Refusal::OtherWork(cause) => self.remark(line, Loss::OtherWork, cause),
+            Refusal::Damaged(cause) | Refusal::Foreign(cause) => {
+                self.remark(line, Loss::LeftOut, cause)
+            }
+        }
     }
 
     pub fn remark(&mut self, line: usize, loss: Loss, text: String) {

@@ -59,13 +59,18 @@ impl Names {
         if is_identifier && (candidate.len() > 6 || candidate.contains('_')) {
             return candidate;
         }
-        format!("\"{}\"", candidate.replace('\\', "\\\\").replace('"', "\\\""))
+        quoted(&candidate)
     }
 }
 
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
 /// The tests for people to read, under some lines of comment.
-pub(super) fn readable(heading: &[String], tests: &[Test]) -> String {
+pub(super) fn readable(heading: &[String], gaps: &[String], tests: &[Test]) -> String {
     let mut text: String = heading.iter().map(|line| format!("# {}\n", printable(line))).collect();
+    text.extend(gaps.iter().map(|gap| format!("gap = {}\n", quoted(&printable(gap)))));
     text += "\n";
     let everywhere = |setting: &&(String, String)| {
         SHARED.contains(&setting.0.as_str())

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use derive_more::AddAssign;
 use serde::{Deserialize, Serialize};
 
-use crate::oracle::Status;
+use crate::{conv::Algo, oracle::Status};
 
 /// The file of a [`HuntRecord`].
 pub const HUNT_FILE: &str = "hunt.json";
@@ -27,7 +27,13 @@ pub struct HuntRecord {
     pub cases: BTreeMap<Status, u64>,
     /// Their checks.
     pub checks: BTreeMap<Status, u64>,
-    /// Those that passed, for each test of the space.
+    /// Those of the checks that failed before they were executed.
+    #[serde(default)]
+    pub in_planning: u64,
+    /// For each known fault that costs a worker, the checks of each engine that were left out.
+    #[serde(default)]
+    pub left_out: BTreeMap<String, BTreeMap<Algo, u64>>,
+    /// The cases that passed, for each test of the space.
     pub passed_in: BTreeMap<String, u64>,
     /// By the name of a fault that was found or given with `--known`, the checks that it concerns.
     pub faults: BTreeMap<String, FaultCounts>,

@@ -26,6 +26,8 @@ pub(super) fn checks<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Check>,
     let mut checks = Vec::<Check>::deserialize(source)?;
     for check in &mut checks {
         let reason = check.reason.as_deref().unwrap_or_default();
+        check.in_planning |=
+            ["while planning", "it failed inside"].iter().any(|it| reason.starts_with(it));
         let opens = |(status, opening, _): &(_, &str, _)| {
             *status == check.status && reason.starts_with(opening)
         };

@@ -30,7 +30,8 @@ impl Expectations<'_> {
                 return self.absent(at);
             }
             let mut tried = self.under(at).filter(|c| c.cause != Some(Cause::Skipped)).peekable();
-            let none_ran = tried.peek().is_some() && tried.all(|c| c.status == Status::Unsupported);
+            let none_ran = tried.peek().is_some()
+                && tried.all(|c| c.status == Status::Unsupported || c.in_planning);
             none_ran.then_some(WHOLE_CASE)
         })
     }

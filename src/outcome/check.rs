@@ -21,8 +21,11 @@ pub struct Check {
     pub status: Status,
     /// Which of the status's meanings it has, where there are several.
     pub cause: Option<Cause>,
-    /// Why, in words, for every status but a pass, and for a pass beside another's stray write.
+    /// Why, in words, for every status but a pass.
     pub reason: Option<String>,
+    /// Whether it failed before anything of it was executed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_planning: bool,
     /// The elements that were wrong.
     pub mismatch: Option<Box<Mismatch>>,
     /// How the exact pass was passed.
@@ -51,7 +54,7 @@ pub struct Check {
     /// The heuristics whose first choice it is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_choice_of: Vec<Heuristic>,
-    /// Whether no heuristic but mode B proposes it.
+    /// Whether no heuristic but mode B proposes it; for the step `graph`, whether only mode B failed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub only_in_mode_b: bool,
     /// The kernels that it launches, where they were asked for and the driver can name them.
@@ -82,6 +85,11 @@ impl Check {
     /// The record of a check that did not run to a verdict.
     pub fn unsupported(algo: Algo, cause: Cause, reason: impl Into<String>) -> Self {
         Self { cause: Some(cause), ..Self::because(algo, Status::Unsupported, reason) }
+    }
+
+    /// Whether it passed, or failed in a way that tells of an execution.
+    pub fn was_executed(&self) -> bool {
+        self.status.ran() && !self.in_planning
     }
 
     /// The status of a case with these checks: the worst, and `unsupported` when there are none.

@@ -11,12 +11,14 @@ pub const DEFAULT_MEMORY_LIMIT: Bytes = Bytes::mib(4096);
 pub const PLANT_VARIABLE: &str = "CONVSPEC_PLANT";
 
 /// Which processor does the work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, derive_more::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum DeviceKind {
     /// Our own algorithms on the host. This is not cuDNN.
+    #[display("cpu")]
     Cpu,
     /// The visible GPU with this ordinal.
+    #[display("gpu:{_0}")]
     Gpu(u32),
 }
 
@@ -35,6 +37,12 @@ pub struct DeviceInfo {
     pub total_memory: Bytes,
     /// What an arena could take when the device was looked at.
     pub free_memory: Bytes,
+    /// Whether it admits one process at a time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_exclusive: bool,
+    /// Why it could not be opened, as when it is full or another process has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unusable: Option<String>,
     /// NVIDIA's software; none on the CPU.
     pub libraries: Option<Libraries>,
 }

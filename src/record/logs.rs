@@ -45,6 +45,8 @@ pub(super) struct Logs {
     is_over: Arc<AtomicBool>,
     /// Why some log could not be taken up when that was last tried.
     trouble: Option<io::Error>,
+    /// Whether their disk was ever seen full. cuDNN drops what it cannot write, and says nothing.
+    was_full: bool,
 }
 
 impl Logs {
@@ -56,7 +58,14 @@ impl Logs {
         let folder = in_memory.map_or_else(|| builder.tempdir(), Ok)?;
         sweeper.arg(folder.path()).process_group(0).stdin(Stdio::piped());
         let sweeper = sweeper.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        Ok(Self { folder, sweeper, readers: Vec::new(), is_over: Arc::default(), trouble: None })
+        Ok(Self {
+            folder,
+            sweeper,
+            readers: Vec::new(),
+            is_over: Arc::default(),
+            trouble: None,
+            was_full: false,
+        })
     }
 
     /// The path for cuDNN, which puts the process's id for `%i`.
@@ -70,6 +79,8 @@ impl Logs {
 
     /// Starts a reader for each new log. What fails is tried again the next time.
     pub fn collect(&mut self) {
+        self.was_full |=
+            statvfs(self.folder.path()).is_ok_and(|it| it.f_blocks > 0 && it.f_bavail == 0);
         let is_new = |path: &PathBuf| path.extension().is_some_and(|end| end == NEW);
         let new: Vec<_> = files(self.folder.path()).filter(is_new).collect();
         self.trouble = new.iter().filter_map(|path| self.take(path).err()).last();
@@ -99,6 +110,7 @@ impl Logs {
         self.collect();
         self.is_over.store(true, Ordering::Release);
         let (mut all, mut errors) = (CudnnLog::default(), Vec::from_iter(self.trouble));
+        errors.extend(self.was_full.then(|| io::ErrorKind::StorageFull.into()));
         for reader in self.readers {
             let failed = |_| (CudnnLog::default(), Err(io::Error::other("its reader failed")));
             let (log, result) = reader.join().unwrap_or_else(failed);

@@ -6,7 +6,6 @@ use std::{
 };
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::{
     Runs,
@@ -14,8 +13,12 @@ use super::{
     text::{counted, grouped, listed, one_line},
 };
 use crate::{
-    conv::{Algo, Case, Direction, Keyword, Version, fusion::Function, keywords},
-    framework::{Framework, outside_contract},
+    conv::{Algo, Case, keywords},
+    framework::{
+        Framework, Platform,
+        errata::{self, ERRATA_VARIABLE, ErrataFile, Tag},
+        outside_contract,
+    },
     journal::JournalError,
     known::Knowledge,
     oracle::Status,
@@ -23,8 +26,6 @@ use crate::{
     plumbing::replace_json,
 };
 
-/// The variable that names the file to a program.
-pub(super) const ERRATA_VARIABLE: &str = "CUDNN_ERRATA_JSON_FILE";
 const READERS: [Framework; 2] = [Framework::PyTorch, Framework::Xla];
 
 keywords! {
@@ -33,33 +34,6 @@ keywords! {
         NeverSent = "on cases that neither framework sends",
         NeverProposed = "of engine settings that no heuristic proposes",
         OtherFusion = "of fused steps other than a residual, a bias and ReLU",
-    }
-}
-
-keywords! {
-    /// A graph as the frontend tags it. Each numbers its engines for itself.
-    pub(super) enum Tag {
-        Fwd = "ConvFwd",
-        Dgrad = "ConvBwdData",
-        Wgrad = "ConvBwdFilter",
-        /// Both readers add z, if only with a factor of 0, and then the bias.
-        Bias = "ConvFwd_ADD_ADD",
-        BiasRelu = "ConvFwd_ADD_ADD_RELU_FWD",
-    }
-}
-
-impl Tag {
-    fn of(case: &Case) -> Option<Self> {
-        let fusion = case.fusion;
-        let has_only_adds = fusion.bias && !fusion.scale;
-        match (case.direction, fusion.activation.function) {
-            (Direction::Fwd, _) if fusion.is_none() => Some(Self::Fwd),
-            (Direction::Dgrad, _) if fusion.is_none() => Some(Self::Dgrad),
-            (Direction::Wgrad, _) => Some(Self::Wgrad),
-            (Direction::Fwd, Function::None) if has_only_adds => Some(Self::Bias),
-            (Direction::Fwd, Function::Relu) if has_only_adds => Some(Self::BiasRelu),
-            _ => None,
-        }
     }
 }
 
@@ -73,24 +47,6 @@ pub(super) struct Errata {
     passing: BTreeMap<(Tag, BTreeSet<u32>), u64>,
 }
 
-#[derive(Serialize)]
-pub(super) struct ErrataFile {
-    version: u32,
-    rules: Vec<Rule>,
-}
-
-/// It names no knobs, as a kernel comes with other knobs under another heuristic or shape. Nor does
-/// it name shapes, which neither reader passes to the filter.
-#[derive(Serialize)]
-struct Rule {
-    rule_id: String,
-    operation: &'static str,
-    engine: u32,
-    cudnn_version_start: u64,
-    /// The first version that the rule does not hold for.
-    cudnn_version_end: u64,
-}
-
 /// Writes a rule for each graph engine with a failure that PyTorch or XLA can reach, be it known or
 /// not. Returns what the user must be told of the file.
 pub fn write_errata(runs: &Runs, path: &Path) -> Result<String, JournalError> {
@@ -99,21 +55,24 @@ pub fn write_errata(runs: &Runs, path: &Path) -> Result<String, JournalError> {
         errata.add(case);
         Ok(())
     })?;
-    let file = errata.file(runs);
-    replace_json(path, &file).map_err(JournalError::writing(path))?;
+    replace_json(path, &errata.file(runs)).map_err(JournalError::writing(path))?;
 
-    let rules = counted(file.rules.len() as u64, "rule");
+    let rules = counted(errata.engines.len() as u64, "rule");
     let mut lines = vec![format!("wrote {rules} to {}.", one_line(&path.to_string_lossy()))];
     lines.extend(errata.notes(runs));
     Ok(lines.join("\n  "))
 }
 
 /// The engine that a rule for this failed check would block.
-pub(super) fn engine_to_block(case: &Case, check: &Check) -> Result<(Tag, u32), LeftOut> {
+pub(super) fn engine_to_block(
+    case: &Case,
+    check: &Check,
+    on: Platform,
+) -> Result<(Tag, u32), LeftOut> {
     let Algo::Engine { index, .. } = check.algo else { return Err(LeftOut::NoEngine) };
     // A needless rule costs speed and a missing one results, so an unrecorded reach gets its rule.
-    let is_reached = |reader: &Framework| reader.reach(case, check).is_some();
-    if !is_sent(case) {
+    let is_reached = |reader: &Framework| reader.reach(case, check, on).is_some();
+    if !is_sent(case, on) {
         Err(LeftOut::NeverSent)
     } else if check.reach.is_none() || READERS.iter().any(is_reached) {
         Ok((Tag::of(case).ok_or(LeftOut::OtherFusion)?, index))
@@ -122,17 +81,17 @@ pub(super) fn engine_to_block(case: &Case, check: &Check) -> Result<(Tag, u32), 
     }
 }
 
-fn is_sent(case: &Case) -> bool {
+fn is_sent(case: &Case, on: Platform) -> bool {
     outside_contract(case).is_none()
-        && READERS.iter().any(|reader| reader.never_sends(case).is_empty())
+        && READERS.iter().any(|reader| reader.never_sends(case, on).is_empty())
 }
 
 impl Errata {
     pub fn add(&mut self, judged: &JudgedCase) {
         let case = &judged.selected.case;
         let mut passing = BTreeSet::new();
-        for check in judged.checks() {
-            match (check.status, engine_to_block(case, check)) {
+        for (on, check) in judged.checks_on() {
+            match (check.status, engine_to_block(case, check, on)) {
                 (Status::Pass, Ok((_, engine))) => drop(passing.insert(engine)),
                 (status, _) if !status.is_failure() => {}
                 (_, Ok(engine)) => {
@@ -147,10 +106,7 @@ impl Errata {
     }
 
     pub fn file(&self, runs: &Runs) -> ErrataFile {
-        let rules = runs.cudnn().into_iter().flat_map(|cudnn| {
-            self.engines.keys().map(move |&(operation, engine)| rule(operation, engine, cudnn))
-        });
-        ErrataFile { version: 1, rules: rules.collect() }
+        ErrataFile::new(self.engines.keys().copied(), runs.cudnn())
     }
 
     /// Who reads the file, what it costs and what it leaves out, in sentences.
@@ -170,6 +126,7 @@ impl Errata {
                 "The engine numbers are those of cuDNN {cudnn}: make a new file for another cuDNN."
             ));
         }
+        notes.push("It also has PyTorch's own two rules for 3-D layers, which PyTorch drops when it is given a file.".to_owned());
         if self.engines.values().any(|reached| !reached) {
             notes.push(format!(
                 "This run did not record whether a heuristic proposes {}. They are blocked to be \
@@ -177,7 +134,7 @@ impl Errata {
                 self.named(|reached| !reached)
             ));
         }
-        if let stranded @ 1.. = self.stranded() {
+        if let stranded @ 1.. = self.stranded(runs) {
             notes.push(format!(
                 "In {}, every engine that passed is blocked too, so a framework may find none.",
                 counted(stranded, "case")
@@ -200,23 +157,14 @@ impl Errata {
     }
 
     /// The cases that the rules leave without an engine that was seen to pass.
-    fn stranded(&self) -> u64 {
+    fn stranded(&self, runs: &Runs) -> u64 {
+        let is_blocked = |engine| {
+            self.engines.contains_key(&engine)
+                || errata::carried(runs.cudnn()).any(|it| it == engine)
+        };
         let stranded = self.passing.iter().filter(|((operation, engines), _)| {
-            engines.iter().all(|&engine| self.engines.contains_key(&(*operation, engine)))
+            engines.iter().all(|&engine| is_blocked((*operation, engine)))
         });
         stranded.map(|(_, cases)| cases).sum()
-    }
-}
-
-fn rule(operation: Tag, engine: u32, cudnn: Version) -> Rule {
-    // The filter compares the `CUDNN_VERSION` that a program was built with. A program loads any
-    // cuDNN of the same major version and no earlier minor one, so all those builds must match.
-    let first = u64::from(cudnn.major) * 10_000;
-    Rule {
-        rule_id: format!("{operation}_eng{engine}"),
-        operation: operation.word(),
-        engine,
-        cudnn_version_start: first,
-        cudnn_version_end: first + (u64::from(cudnn.minor) + 1) * 100,
     }
 }

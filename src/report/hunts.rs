@@ -60,6 +60,10 @@ impl Hunts {
             add(&mut hunts.totals.cases, record.cases);
             add(&mut hunts.totals.checks, record.checks);
             add(&mut hunts.totals.passed_in, record.passed_in);
+            hunts.totals.in_planning += record.in_planning;
+            for (name, engines) in record.left_out {
+                add(hunts.totals.left_out.entry(name).or_default(), engines);
+            }
             hunts.timelines.push(record.timeline);
         }
         Ok(hunts)

@@ -8,6 +8,7 @@ use super::{
     text::{listed, one_line},
 };
 use crate::{
+    framework::Platform,
     journal::{self, CaseRecord, Journal, JournalError, Repetition, RunRecord, Selected},
     known::{Finding, Judge, Judgement, Knowledge, Subject, Verdict},
     oracle::Status,
@@ -35,6 +36,10 @@ pub(super) struct DeviceResult<'a> {
 }
 
 impl DeviceResult<'_> {
+    pub fn platform(&self) -> Platform {
+        (&self.device.record.info).into()
+    }
+
     pub fn check(&self, finding: &Finding) -> Option<&Check> {
         finding.check.map(|position| &self.record.checks[position])
     }
@@ -66,6 +71,13 @@ impl<'a> JudgedCase<'a> {
     /// Those of all its devices.
     pub fn checks(&self) -> impl Iterator<Item = &Check> {
         self.results.iter().flat_map(|result| &result.record.checks)
+    }
+
+    /// The same, each after what it ran on.
+    pub fn checks_on(&self) -> impl Iterator<Item = (Platform, &Check)> {
+        self.results
+            .iter()
+            .flat_map(|result| result.record.checks.iter().map(|check| (result.platform(), check)))
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&DeviceResult<'a>, &Finding<'a>)> {

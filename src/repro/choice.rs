@@ -45,7 +45,7 @@ impl<'a> Choice<'a> {
                 Target::Cudnn => (CudnnCalls::new(&subject).is_err(), None),
                 Target::PyTorch => (
                     pytorch::obstacle(&node.case, Some(check)).is_some(),
-                    Some(Pick::of(&node.case, check)),
+                    Some(Pick::of(&node.case, check, Default::default())),
                 ),
             };
             let rank = (impossible, pick, check.status, node.case.geometry.flops());

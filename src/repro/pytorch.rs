@@ -9,10 +9,10 @@ use super::{
 use crate::{
     conv::{
         Axis, Case, DataType, Direction, Layout, Math, Real, Role,
-        fusion::{Function, ResidualBuffer},
+        fusion::ResidualBuffer,
         status::{Cause, Reach, Status},
     },
-    framework::Framework,
+    framework::{Framework, Platform},
     outcome::{Check, Heuristic},
 };
 
@@ -74,11 +74,11 @@ struct Script {
 }
 
 impl Pick {
-    pub fn of(case: &Case, check: &Check) -> Self {
+    pub fn of(case: &Case, check: &Check, on: Platform) -> Self {
         let beyond_limit = check.rank >= Some(BENCHMARK_LIMIT);
-        match Framework::PyTorch.reach(case, check) {
+        match Framework::PyTorch.reach(case, check, on) {
             Some(Reach::Default) => Self::Default,
-            _ if !Framework::PyTorch.never_sends(case).is_empty() => Self::Never,
+            _ if !Framework::PyTorch.never_sends(case, on).is_empty() => Self::Never,
             _ if check.first_choice_of.contains(&Heuristic::ModeB) => Self::ModeB,
             Some(_) => Self::Benchmark { beyond_limit },
             None => Self::Never,
@@ -88,31 +88,7 @@ impl Pick {
 
 /// Why no script can show this case, or this failure of it.
 pub(super) fn obstacle(case: &Case, check: Option<&Check>) -> Option<ReproError> {
-    let mut unsent = Framework::PyTorch.never_sends(case);
-    let is_nhwc = case.input.layout == Layout::Nhwc;
-    let geometry = &case.geometry;
-    // It takes cuDNN's depthwise kernels for channels-last, and in f16 for some sizes.
-    let has_own_kernel = geometry.groups > 1
-        && geometry.in_per_group() == 1
-        && case.direction != Direction::Dgrad
-        && !is_nhwc
-        && !case.is_fused()
-        && case.input.data_type != DataType::F16;
-    let fusion = case.fusion;
-    let has_call = case.direction == Direction::Fwd
-        && (fusion.bias, fusion.scale, fusion.activation.function) == (true, false, Function::Relu)
-        && fusion.buffer != ResidualBuffer::Output;
-    let others = [
-        (
-            case.is_fused() && !has_call,
-            "fused steps other than a forward bias and ReLU, with or without a residual that is not the output",
-        ),
-        (case.input.layout.vector_width() > 1, "a vectorised layout"),
-        (case.storage(case.direction.result()).offset > 0, "an unaligned result"),
-        (is_nhwc && case.input.data_type == DataType::F64, "f64 in `nhwc`"),
-        (has_own_kernel, "depthwise `nchw` in this type, for which it has kernels of its own"),
-    ];
-    unsent.extend(others.into_iter().filter_map(|(has, setting)| has.then_some(setting)));
+    let (unsent, fusion) = (Framework::PyTorch.never_sends(case, Platform::default()), case.fusion);
     if !unsent.is_empty() {
         return Some(ReproError::NotSent(unsent.join(" or ")));
     } else if fusion.residual.0.abs() > MOST_RESIDUAL {
@@ -156,7 +132,9 @@ pub(crate) fn script(
         let shape = [vec![1, case.geometry.out_channels], vec![1; count]].concat();
         operands.push(Operand { name: "bias", shape, offset: 0 });
     }
-    let pick = check.map_or(Pick::Default, |check| Pick::of(case, check));
+    let pick = seen.map_or(Pick::Default, |seen| {
+        Pick::of(case, &seen.check, seen.device.as_ref().map(Into::into).unwrap_or_default())
+    });
     let (amplitude, one_in) = exact_data(case);
     let script = Script {
         version: env!("CARGO_PKG_VERSION"),

@@ -40,7 +40,11 @@ pub struct Allotment {
 /// Lists the visible GPUs in a short-lived worker, so that this process never loads CUDA.
 pub fn list_gpus(options: &PoolOptions) -> Result<Vec<DeviceInfo>, DeviceError> {
     let (events, inbox) = channel::unbounded();
-    let order = Order::List { cudnn: options.cudnn.clone() };
+    let chosen = match &options.devices {
+        DeviceChoice::Gpus(ordinals) => Some(ordinals.clone()),
+        _ => None,
+    };
+    let order = Order::List { cudnn: options.cudnn.clone(), chosen };
     let process = Process::start(options.executable.as_deref(), None, order, move |event| {
         let _ = events.send(event);
     })?;
@@ -80,7 +84,19 @@ pub fn allot(options: &PoolOptions, work: Work) -> Result<Allotment, DeviceError
         return Err(DeviceError::NoGpu("no device is chosen or visible".to_owned()));
     }
     let share_out = if work == Work::Hunt { share_out_for_hunting } else { share_out };
-    Ok(Allotment { workers: share_out(&devices, options, cores())?, fallback })
+    // Of all the visible GPUs, one that is full or another's leaves the work to the rest.
+    let obstacle = |info: &DeviceInfo| arena(info, 1, options.memory_limit).err();
+    let (usable, others): (Vec<_>, Vec<_>) =
+        devices.iter().cloned().partition(|info| obstacle(info).is_none());
+    if usable.is_empty() || !matches!(options.devices, DeviceChoice::AllGpus | DeviceChoice::Auto) {
+        return Ok(Allotment { workers: share_out(&devices, options, cores())?, fallback });
+    }
+    let mut workers = share_out(&usable, options, cores())?;
+    for info in others {
+        let reason = obstacle(&info).map(|error| error.to_string());
+        workers.push(Worker::new(info.kind.to_string(), info, Bytes(0), 1).retired(reason));
+    }
+    Ok(Allotment { workers, fallback })
 }
 
 /// A hunt is bound by the host and provokes crashes. So a GPU with many cores gets several workers,
@@ -92,9 +108,19 @@ fn share_out_for_hunting(
 ) -> Result<Vec<Worker>, DeviceError> {
     let is_gpu = devices[0].kind != DeviceKind::Cpu;
     let room = (devices[0].free_memory.0 / HUNTING_CONTEXTS / CONTEXT.0).clamp(1, 5) as usize;
-    let each = if is_gpu { (cores / devices.len() / HUNTING_CORES).clamp(1, room) } else { 1 };
+    let is_shared = devices.iter().all(|info| !info.is_exclusive);
+    let each = if is_gpu && is_shared {
+        (cores / devices.len() / HUNTING_CORES).clamp(1, room)
+    } else {
+        1
+    };
     let searching = each * devices.len();
-    let all: Vec<_> = devices.iter().cycle().take(searching + searching.min(2)).cloned().collect();
+    let all: Vec<_> = devices
+        .iter()
+        .cycle()
+        .take(searching + if is_shared { searching.min(2) } else { 0 })
+        .cloned()
+        .collect();
     // For a part of the time, a thread waits for the GPU.
     let share = (cores * 3 / 2 / searching).clamp(2, 12);
     let options =
@@ -149,6 +175,14 @@ fn arena(
     workers: u64,
     limit: Option<MemoryLimit>,
 ) -> Result<Bytes, DeviceError> {
+    if let Some(cause) = &info.unusable {
+        return Err(DeviceError::Machine(cause.clone()));
+    } else if info.is_exclusive && workers > 1 {
+        return Err(DeviceError::Machine(format!(
+            "{} is in exclusive mode, and admits one worker",
+            info.kind
+        )));
+    }
     let free = info.free_memory.0;
     // Workers on a GPU divide its limit. Those on the host are a device each.
     let (place, free, limit, parts) = match (info.kind, limit) {

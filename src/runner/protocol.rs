@@ -17,7 +17,7 @@ use crate::{checker::Task, device::DeviceRequest};
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     /// List the GPUs, and end.
-    List { cudnn: Option<PathBuf> },
+    List { cudnn: Option<PathBuf>, chosen: Option<Vec<u32>> },
     /// Open a device.
     Open {
         request: DeviceRequest,

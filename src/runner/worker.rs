@@ -87,8 +87,11 @@ impl Service {
             match order.map_err(|error| {
                 DeviceError::Machine(format!("an order cannot be read: {error}"))
             })? {
-                Order::List { cudnn } => {
-                    self.say(&Message::Gpus(device::list_gpus(cudnn.as_deref())?));
+                Order::List { cudnn, chosen } => {
+                    self.say(&Message::Gpus(device::list_gpus(
+                        cudnn.as_deref(),
+                        chosen.as_deref(),
+                    )?));
                     self.finish(Served::Abandoned);
                 }
                 Order::Open { request, lanes } => self.open(&request, lanes, &tasks)?,

@@ -78,3 +78,27 @@ fn a_negative_padding_is_warned_of() {
     let line = LINE.replace("2,4,7,5", "2,4,6,5").replace("size=3x1", "size=3x1 pad=0_-1x0_0");
     assert!(warnings(&line).concat().contains("negative"), "{:?}", warnings(&line));
 }
+
+#[test]
+fn a_module_that_is_cut_off_says_so_and_the_highest_precision_forbids_tf32() {
+    let sandbox = crate::common::Sandbox::new();
+    let module = include_str!("samples/module.hlo");
+    sandbox.write("whole.hlo", module);
+    sandbox.run(&["import", "whole.hlo"]).exits(0).says("0 left out");
+    sandbox.write("cut.hlo", module.trim_end().trim_end_matches('}'));
+    sandbox.run(&["import", "cut.hlo"]).exits(0).says("1 left out").says("gap = ");
+    sandbox.run(&["run", "cut.hlo", "--device", "cpu"]).exits(4);
+
+    let highest = module
+        .replace("custom_call_target=", "operand_precision={highest,highest}, custom_call_target=");
+    for (kind, is_strict) in [("f32[", true), ("f16[", false)] {
+        sandbox.write(
+            "a.hlo",
+            highest.replace("bf16[", kind).replace("f16[", kind).replace("f32[", kind),
+        );
+        assert_eq!(
+            sandbox.run(&["import", "a.hlo"]).exits(0).stdout.contains("math = fma"),
+            is_strict
+        );
+    }
+}

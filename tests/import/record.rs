@@ -163,3 +163,56 @@ fn a_limit_on_the_size_of_files_ends_the_log_and_not_the_program() {
     Ran::from(&mut sandbox.shell("sh", &script)).exits(4).says("survived").says("ulimit -f");
     assert_eq!(recorded(&sandbox), [PLAIN]);
 }
+
+#[test]
+fn what_a_recording_lacks_keeps_its_run_incomplete_until_the_user_deletes_that() {
+    let sandbox = sandbox();
+    sandbox.write("fp8", PLAIN_LOG.replace("CUDNN_DATA_FLOAT (0)", "CUDNN_DATA_FP8_E4M3 (12)"));
+    let scripts = [
+        ("cat plain fp8 >&3", 0),
+        ("cat plain >&3; head -c 900 fused >&3", 4),
+        ("cat plain >&3; exit 3", 3),
+    ];
+    for (script, code) in scripts {
+        sandbox.run(&["record", "-o", "a.conv", "sh", "cudnn", script]).exits(code);
+        let run = || sandbox.run(&["run", "a.conv", "--device", "cpu"]);
+        run().exits(4).says("a.conv has a `gap`");
+        let spec = sandbox.read("a.conv");
+        sandbox.write(
+            "a.conv",
+            Vec::from_iter(spec.lines().filter(|line| !line.starts_with("gap"))).join("\n"),
+        );
+        run().exits(0);
+        fs::remove_file(sandbox.path("a.conv")).unwrap();
+    }
+}
+
+#[test]
+fn a_whole_recording_is_not_replaced_by_that_of_a_crash_and_holds_no_secret() {
+    let sandbox = sandbox();
+    sandbox.write("train", "#!/bin/sh\nexec sh cudnn 'cat plain fused >&3'");
+    sandbox
+        .shell(
+            "sh",
+            "chmod +x train; convspec record -o url.conv env ./train https://me:secret@host",
+        )
+        .status()
+        .unwrap();
+    sandbox.write("first", "#!/bin/sh\nexec ./train");
+    sandbox
+        .shell("sh", "chmod +x first; convspec record ./first https://me:secret@host/a.py")
+        .status()
+        .unwrap();
+    let whole = sandbox.read("recorded.conv");
+    assert!(
+        whole.contains("`first`")
+            && !(whole.clone() + &sandbox.read("url.conv")).contains("secret"),
+        "{whole}"
+    );
+    sandbox
+        .run(&["record", "sh", "cudnn", "cat plain >&3; kill -9 $$"])
+        .exits(137)
+        .says("stays as it is");
+    assert_eq!(sandbox.read("recorded.conv"), whole);
+    assert!(sandbox.read("recorded.partial.conv").contains("gap = \"the command failed"));
+}

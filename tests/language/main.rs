@@ -16,6 +16,7 @@ mod properties;
 mod run_settings;
 mod structure;
 mod values;
+mod whole;
 
 use convspec::compiler::{JobGraph, Program, Source, compile};
 

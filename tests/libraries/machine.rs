@@ -104,6 +104,34 @@ impl Machine {
     }
 }
 
+#[test]
+fn a_gpu_that_is_busy_leaves_the_others_in_use() {
+    let machine = Machine::new();
+    machine.install("cudnn", 14);
+    let driver = "
+        int cuDriverGetVersion(int *version) { *version = 13000; return 0; }
+        int cuDeviceGetCount(int *count) { *count = 2; return 0; }
+        int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
+        int cuDevicePrimaryCtxRetain(void **context, int device) { return device == 0 ? 46 : 0; }
+        int cuMemGetInfo_v2(long *free, long *all) { *free = *all = 1L << 34; return 0; }";
+    machine.library("driver/libcuda.so.1", &completed(driver, DRIVER, "cu"));
+    machine
+        .run(&["cudnn"], &[])
+        .exits(0)
+        .says("cannot be used now: opening GPU 0 failed")
+        .says("16 GiB free");
+    let run = |device| {
+        let args = ["run", "-e", "input=1x1x1 filter=1x1x1", "--device", device];
+        Ran::from(&mut machine.command(&["cudnn"], &args)).stderr
+    };
+    // The fake NVRTC compiles nothing, so a worker gets no further than its start.
+    assert!(run("gpu:0").contains("opening GPU 0 failed"));
+    for device in ["gpu:1", "gpu"] {
+        let said = run(device);
+        assert!(said.contains("gpu:1") && !said.contains("error: opening GPU 0"), "{said}");
+    }
+}
+
 /// Adds a function that succeeds for each one in the table that `source` does not define.
 fn completed(source: &str, table: &str, prefix: &str) -> String {
     let words: BTreeSet<_> = table.split(|c: char| !c.is_alphanumeric() && c != '_').collect();

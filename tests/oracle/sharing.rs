@@ -75,8 +75,12 @@ fn a_first_failure_is_confirmed_only_once_a_busy_neighbour_has_given_way() {
             }
             _ => {}
         });
-        // Each attempt takes three sets of data to show the fault.
-        assert_eq!(beside.take(), [[true; 3], [false; 3]].concat());
+        // Both attempts take as many executions to show the fault.
+        let beside = beside.take();
+        assert_eq!(
+            beside,
+            [true, false].map(|it| vec![it; beside.len().div_ceil(2).max(1)]).concat()
+        );
     });
 }
 

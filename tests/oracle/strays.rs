@@ -54,39 +54,37 @@ fn an_engine_that_changes_an_operand_now_and_then_is_found_among_others() {
 }
 
 #[test]
-fn a_change_of_an_operand_that_never_comes_again_is_recorded_and_blames_nobody() {
-    let checks = run(SMALL, Passes::Exact, &[(Fault::ChangesOperand, "im2col", &[1])]);
-    assert_eq!(statuses(&checks), [Status::Pass; 2]);
-    assert!(checks.iter().all(|check| check.reason.as_ref().unwrap().contains("changed once")));
-}
-
-#[test]
-fn a_guard_that_was_hit_once_stands_though_an_operand_changed_in_its_batch() {
-    let plants =
-        [(Fault::WriteAfterResult, "direct", &[1][..]), (Fault::ChangesOperand, "im2col", &[1])];
-    let checks = run(SMALL, Passes::Exact, &plants);
-    assert_eq!(statuses(&checks), [Status::Flaky, Status::Pass]);
-}
-
-#[test]
-fn a_wrong_sum_or_a_refusal_counts_while_a_changed_operand_is_traced() {
-    // Only the tracing reaches the tenth execution, and only a confirmation the thirtieth.
-    let executions = Vec::from_iter([10].into_iter().chain(30..100));
-    for fault in [Fault::OffByOne, Fault::Refuses] {
-        let plants = [(fault, "direct", &executions[..]), (Fault::ChangesOperand, "im2col", &[1])];
-        let checks = run(SMALL, Passes::Exact, &plants);
-        assert_eq!(statuses(&checks), [Status::Flaky, Status::Pass], "{fault}");
+fn whatever_is_seen_once_fails_its_own_engine_and_no_other() {
+    for fault in [Fault::ChangesOperand, Fault::OffByOne, Fault::Refuses, Fault::WriteAfterResult] {
+        for (algo, expected) in
+            [("direct", [Status::Flaky, Status::Pass]), ("im2col", [Status::Pass, Status::Flaky])]
+        {
+            // The second result has too few elements for a miss by a whole number to tell.
+            for line in [
+                SMALL,
+                "input=1x4x8x8 filter=4x4x3x3 math=fma",
+                "input=1x1x2 filter=1x1x1 repeat=2",
+            ] {
+                let checks = run(line, Passes::Exact, &[(fault, algo, &[1])]);
+                assert_eq!(statuses(&checks), expected, "{fault} of {algo} in {line}");
+            }
+        }
     }
 }
 
 #[test]
-fn a_refusal_of_a_repeat_stands_though_an_operand_changed_in_its_batch() {
-    let line = format!("{SMALL} repeat=2");
-    // Only a confirmation reaches the twentieth execution.
-    let executions = Vec::from_iter([2].into_iter().chain(20..100));
-    let always = Vec::from_iter(1..100);
-    let plants =
-        [(Fault::Refuses, "direct", &executions[..]), (Fault::ChangesOperand, "im2col", &always)];
-    let checks = run(&line, Passes::Exact, &plants);
-    assert_eq!(statuses(&checks), [Status::Flaky, Status::OutOfBounds]);
+fn a_failure_stands_though_another_engine_changed_an_operand_in_its_batch() {
+    for fault in [Fault::WriteAfterResult, Fault::Refuses] {
+        for [one, other] in [["direct", "im2col"], ["im2col", "direct"]] {
+            let checks = run(
+                SMALL,
+                Passes::Exact,
+                &[(fault, one, &[1]), (Fault::ChangesOperand, other, &[1])],
+            );
+            assert_eq!(statuses(&checks), [Status::Flaky; 2], "{fault} of {one}");
+        }
+    }
+    // `im2col` runs first, and so cannot have had the changed operand.
+    let plants = [(Fault::OffByOne, "im2col", &[1][..]), (Fault::ChangesOperand, "direct", &[1])];
+    assert_eq!(statuses(&run(SMALL, Passes::Exact, &plants)), [Status::Flaky; 2]);
 }

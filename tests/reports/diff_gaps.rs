@@ -81,6 +81,38 @@ fn no_case_in_common_is_incomplete() {
     is_incomplete(&declined, &declined, "No case ran in both");
 }
 
+fn with(settings: &str, mut run: Run) -> Run {
+    run.selected[0].settings = settings.parse().unwrap();
+    run
+}
+
+#[test]
+fn a_gpu_is_not_compared_with_the_cpu_nor_a_merge_that_lacks_a_shard() {
+    let mut cpu = Run::of(&["gemm:pass"]);
+    cpu.record.devices[0].info = convspec::device::cpu_info();
+    for new in ["gemm:pass", "gemm:unsupported"] {
+        let (sandbox, ran) = compare(&cpu, &Run::of(&[new]));
+        ran.exits(4).says("One run is of the CPU device");
+        assert!(!marks(&sandbox, "d/junit.xml").contains(&"failure".to_owned()));
+    }
+    let mut shard = Run::of(&["gemm:pass"]);
+    shard.record.shard = Some(convspec::journal::Shard { index: 0, total: 2 });
+    let (sandbox, ran) = compare(&shard, &shard);
+    assert!(ran.exits(0).stdout.starts_with("note: both runs had the very same libraries and GPU"));
+    sandbox.run(&["report", "run", "--out", "one"]).exits(4);
+    sandbox.run(&["diff", "one", "one"]).exits(4).says("Missing shard: 1/2");
+}
+
+#[test]
+fn first_choices_alone_do_not_speak_for_xla() {
+    let first = selecting("heuristic", run_of(&["engine(1):pass@a engine(2):pass@b"]));
+    compare(&first, &first)
+        .1
+        .exits(0)
+        .says("those of PyTorch, ONNX Runtime pass")
+        .says("What XLA or cudnn.benchmark may pick did not run");
+}
+
 #[test]
 fn nothing_is_fixed_whose_engine_or_pass_did_not_run() {
     let minor = || run_of(&["engine(1):pass@a engine(2):wrong@listed"]);
@@ -89,12 +121,18 @@ fn nothing_is_fixed_whose_engine_or_pass_did_not_run() {
         (minor(), first("9.14.0")),
         (minor(), first("9.19.0")),
         (Run::of(&["gemm:imprecise"]), exact(Run::of(&["gemm:pass"]))),
+        (Run::of(&["gemm:imprecise"]), with(" tolerance=0.2", Run::of(&["gemm:pass"]))),
+        (with(" repeat=3", Run::of(&["gemm:nondeterministic"])), Run::of(&["gemm:pass"])),
+        (
+            with(" timeout=1s", Run::of(&["gemm:timeout"])),
+            with(" timeout=9s", Run::of(&["gemm:pass"])),
+        ),
     ];
     for (old, new) in unchecked {
         let (sandbox, ran) = compare(&old, &new);
-        let ran = ran.exits(0).says("NOT CHECKED AGAIN").says("did not run again in 1 case");
+        let ran = ran.exits(4).says("NOT CHECKED AGAIN").says("not checked again in 1 case");
         assert!(!ran.stdout.contains("fixed") && !ran.stdout.contains("GONE"), "{ran:?}");
-        assert_eq!(marks(&sandbox, "d/junit.xml"), ["skipped"]);
+        assert_eq!(marks(&sandbox, "d/junit.xml"), ["skipped", "error"]);
     }
     let declines = Run::of(&["gemm:pass fft:unsupported"]);
     let ran = compare(&Run::of(&["gemm:pass fft:wrong"]), &declines).1.exits(0);
@@ -116,7 +154,6 @@ fn a_failure_that_moves_to_a_first_choice_is_a_regression() {
         ("engine(1):pass@a engine(2):wrong", "engine(1):wrong@a", 1),
         ("engine(1):pass@a engine(2):wrong@b", "engine(1):pass@b engine(2):wrong@a", 1),
         ("engine(2):wrong@direct", "engine(2):wrong@listed", 1),
-        ("engine(2):wrong@a", "engine(3):wrong@a", 0),
         ("engine(2):wrong@a", "engine(1):pass@a engine(2):wrong@listed", 0),
     ];
     for (old, new, code) in table {

@@ -68,8 +68,9 @@ fn a_fault_of_both_versions_on_a_default_pick_makes_the_page_red() {
         let [old, _] = upgrade();
         let [new, _] = upgrade();
         let (sandbox, ran) = compare(&old, &on(cudnn, new));
-        ran.exits(0).says("IN BOTH wide_padding").says("ran in both; a default pick fails");
-        let title = r#"<h1 class="bad">No regression, but a default pick fails"#;
+        ran.exits(1).says("IN BOTH wide_padding").says("ran in both; a default pick fails");
+        let title = r#"<h1 class="bad">Failed, as a default pick fails"#;
+        assert!(sandbox.read("d/junit.xml").contains(r#"<failure type="default_pick""#));
         assert!(sandbox.read("d/report.html").contains(title));
     }
 }
@@ -94,7 +95,7 @@ fn known_faults_are_no_regression() {
     let (sandbox, ran) = compare(&old, &new);
     ran.exits(1).says("NEW wide_padding");
     let ran = sandbox.run(&["diff", "run", "new", "--known", "catalogue"]);
-    ran.exits(0).says("by a fault of --known").says("a default pick fails");
+    ran.exits(0).says("by a fault of --known").says("hits the default pick").says("PASSED");
     sandbox.run(&["diff", "run", "new", "--known", "absent.conv"]).exits(2).says("absent.conv");
 }
 

@@ -16,7 +16,9 @@ fn errata(run: &Run) -> (Ran, Value) {
 
 fn rule_ids(file: &Value) -> Vec<&str> {
     let rules = file["rules"].as_array().unwrap();
-    rules.iter().map(|rule| rule["rule_id"].as_str().unwrap()).collect()
+    let ids = Vec::from_iter(rules.iter().map(|rule| rule["rule_id"].as_str().unwrap()));
+    // PyTorch drops these two of its own when it is given a file.
+    ids.strip_suffix(&["PyTorch_ConvFwd_eng23", "PyTorch_ConvBwdData_eng23"]).unwrap().to_vec()
 }
 
 #[test]
@@ -26,7 +28,7 @@ fn one_rule_blocks_an_engine_under_all_knobs_in_every_build_that_can_load_this_c
     // A build with the headers of 9.12 loads 9.14 too; one with those of 9.15 does not.
     let rule = json!({"rule_id": "ConvFwd_eng7", "operation": "ConvFwd", "engine": 7,
         "cudnn_version_start": 90000, "cudnn_version_end": 91500});
-    assert_eq!(file, json!({"version": 1, "rules": [rule]}));
+    assert_eq!((&file["version"], &file["rules"][0], rule_ids(&file).len()), (&json!(1), &rule, 1));
     let ran = ran.says("PyTorch and XLA").says("CUDNN_ERRATA_JSON_FILE").says("ONNX Runtime does");
     let ran = ran.says("no field for the GPU or the type").says("cuDNN 9.14.0: make a new file");
     assert!(!ran.stderr.contains("leaves out") && !ran.stderr.contains("find none"), "{ran:?}");

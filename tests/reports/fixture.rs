@@ -76,6 +76,8 @@ pub fn gpu(ordinal: u32, cudnn: &str) -> DeviceRecord {
         sm: Some(90),
         total_memory: Bytes::mib(8192),
         free_memory: Bytes::mib(8192),
+        is_exclusive: false,
+        unusable: None,
         libraries: Some(Libraries { driver: "580.1".into(), cudnn, nvrtc }),
     };
     DeviceRecord {

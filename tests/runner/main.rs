@@ -10,6 +10,7 @@ mod dispatcher;
 mod faults;
 mod folders;
 mod gaps;
+mod green;
 mod journal;
 mod library;
 mod resume;

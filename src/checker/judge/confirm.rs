@@ -5,7 +5,7 @@ use crate::{
     checker::{
         context::Context,
         planned::{Planned, largest_workspace},
-        run::{Access, Executor, Memory, RUNS_TO_CLEAR},
+        run::{Access, Executor, Memory},
     },
     device::DeviceError,
     oracle::Status,
@@ -75,8 +75,7 @@ fn judge_anew(executor: &mut Executor<'_, '_>, engine: &mut Planned) -> Result<C
     Ok(before)
 }
 
-/// Runs a failed engine again alone. If it passes it is flaky, unless another wrote outside its
-/// memory meanwhile, and it then passes many times.
+/// Runs a failed engine again alone. If it passes it is flaky.
 fn alone(
     executor: &mut Executor<'_, '_>,
     engine: &mut Planned,
@@ -90,21 +89,14 @@ fn alone(
     }
     // Every check that ran beside the first attempt has been judged by now.
     let own = u64::from(first.cause == Some(Cause::StrayWrite));
-    let mut is_cleared = cx.device.arena.strays() - strays_before > own;
-    for _ in 0..RUNS_TO_CLEAR {
-        if is_cleared {
-            judge_anew(executor, engine)?;
-            is_cleared = !engine.has_failed();
-        }
-    }
+    let beside = match cx.device.arena.strays() - strays_before > own {
+        true => ", while another check wrote outside its memory",
+        false => "",
+    };
     let (status, why) = (first.status, first.reason.as_deref().unwrap_or_default());
-    if is_cleared {
-        engine.check.reason =
-            Some(format!("it was {status} once, beside another's stray write: {why}"));
-    } else {
-        let reason = Some(format!("it passed when run again alone, but was first {status}: {why}"));
-        let executions = engine.check.executions;
-        engine.check = Check { status: Status::Flaky, cause: None, reason, executions, ..first };
-    }
+    let reason =
+        Some(format!("it passed when run again alone, but was first {status}{beside}: {why}"));
+    let executions = engine.check.executions;
+    engine.check = Check { status: Status::Flaky, cause: None, reason, executions, ..first };
     Ok(())
 }

@@ -8,7 +8,7 @@ use crate::{
         run::Executor,
     },
     device::DeviceError,
-    oracle::{Data, Dataset, ExactVerdict, Limits, Part, Status},
+    oracle::{Data, Dataset, ExactVerdict, Limits, Part, Status, Tally},
     outcome::{Check, Exactness},
 };
 
@@ -178,6 +178,7 @@ fn show_side(
     }
     let numbers: Vec<_> = (0..engines.len()).filter(|&n| !engines[n].is_out()).collect();
     let results = run_guarded(executor, &mut standing(engines), &dataset)?;
+    let mut unsure = Vec::new();
     for (number, tallies) in numbers.into_iter().zip(results) {
         let limits = Limits::new(executor.cx.case, &dataset, &engines[number].check.notes);
         let judged = tallies.iter().map(|tally| (limits.verdict(tally), tally));
@@ -195,7 +196,41 @@ fn show_side(
             };
             engines[number].fail(status, reason);
             describe(executor, engines[number], &dataset, tally, None)?;
+        } else if verdict == ExactVerdict::Unsure
+            && tallies.len() == 1
+            && engines[number].claims_to_repeat()
+        {
+            unsure.push((number, *tally));
         }
     }
+    hold_to_repeat(executor, engines, &dataset, &unsure)?;
     Ok(showings)
+}
+
+/// Rounding repeats on the same data, so a miss that does not come again is no rounding.
+fn hold_to_repeat(
+    executor: &mut Executor<'_, '_>,
+    engines: &mut [&mut Planned],
+    dataset: &Dataset,
+    unsure: &[(usize, Tally)],
+) -> Result<(), DeviceError> {
+    let is_due = |number: &usize| unsure.iter().any(|(own, _)| own == number);
+    let due = engines.iter_mut().enumerate().filter(|(number, _)| is_due(number));
+    let mut due: Vec<_> = due.map(|(_, engine)| &mut **engine).collect();
+    let results = run_guarded(executor, &mut due, dataset)?;
+    for ((engine, again), (_, first)) in due.into_iter().zip(results).zip(unsure) {
+        let (status, reason) = match again.iter().find(|again| again.digest != first.digest) {
+            None => continue,
+            Some(Tally { misses: 0, .. }) => {
+                (Status::Flaky, "in 1 of 2 runs, its result on integer data is not the convolution")
+            }
+            Some(_) => (
+                Status::Nondeterministic,
+                "it claims to repeat, but missed in two ways on the same integer data",
+            ),
+        };
+        engine.fail(status, reason);
+        describe(executor, engine, dataset, first, None)?;
+    }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use crate::{
     },
     conv::{Algo, Case},
     device::{DeviceError, library::Refusal},
-    oracle::{Data, Dataset, Note, Status, Tally},
+    oracle::{Data, Dataset, Status, Tally},
     outcome::Cause,
     plumbing::counted,
 };
@@ -94,7 +94,7 @@ fn inspect(
         return Ok(Some((status, Some(cause), reason.into())));
     }
     let others = ran.tallies.iter().filter(|tally| tally.digest != ran.tallies[0].digest).count();
-    if others > 0 && !engine.check.notes.contains(&Note::Nondeterministic) {
+    if others > 0 && engine.claims_to_repeat() {
         let runs = ran.tallies.len();
         let reason =
             format!("it claims to repeat, but {others} of {runs} runs differ from the first");

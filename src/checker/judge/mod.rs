@@ -13,7 +13,7 @@ use super::{
     Stage,
     context::{Context, WHOLE_CASE},
     plan::{is_new, loops, note_launches},
-    planned::Planned,
+    planned::{Planned, largest_workspace},
     run::{Access, Executor, Memory},
 };
 use crate::{device::DeviceError, outcome::Cause};
@@ -30,16 +30,22 @@ pub(super) fn judge(
         }
         return Ok(());
     }
-    if engines.is_empty() {
-        return Ok(());
-    }
-
+    let (mut strayers, mut engines): (Vec<_>, Vec<_>) = engines
+        .iter_mut()
+        .partition(|engine| cx.hints.strays.iter().any(|algo| algo.includes(&engine.check.algo)));
     let strays_before = cx.device.arena.strays();
-    let mut engines: Vec<_> = engines.iter_mut().collect();
-    memory.by_workspace(cx, &mut engines, |executor, engines| {
+    let work = |executor: &mut Executor<'_, '_>, engines: &mut [&mut Planned]| {
         scout(executor, engines)?;
         passes(executor, engines)
-    })?;
+    };
+    if !strayers.is_empty() {
+        let workspace = largest_workspace(strayers.iter().map(|engine| &**engine));
+        memory.with(cx, workspace, Access::Exclusive, |executor| work(executor, &mut strayers))?;
+    }
+    if !engines.is_empty() {
+        memory.by_workspace(cx, &mut engines, work)?;
+    }
+    engines.extend(strayers);
     confirm::failures(cx, memory, engines, strays_before)
 }
 

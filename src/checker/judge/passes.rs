@@ -26,6 +26,13 @@ pub(super) fn passes(
                 .iter()
                 .any(|name| name.to_lowercase().contains("winograd"))
         {
+            // Rounding repeats, so a failure that does not is not put down to it.
+            let first = engine.restart();
+            each_pass(executor, &mut [engine])?;
+            if !engine.has_failed() && engine.claims_to_repeat() {
+                engine.check = Check { executions: engine.check.executions, ..first };
+                continue;
+            }
             engine.restart();
             engine.check.notes.push(Note::Winograd);
             each_pass(executor, &mut [engine])?;

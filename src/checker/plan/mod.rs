@@ -14,9 +14,9 @@ use crate::{
     conv::{Algo, Step},
     device::{
         DeviceError,
-        library::{Offer, Refusal},
+        library::{Offer, Query, Refusal},
     },
-    outcome::Phase,
+    outcome::{Check, Phase},
 };
 
 /// Plans what is wanted, and the candidates for `fastest`.
@@ -27,20 +27,13 @@ pub(super) fn plan(
     let (cx, mut plans) = (planner.cx, Vec::new());
     for (api, query) in wanted.queries(cx) {
         let step = Algo::Step(api);
-        if planner.is_settled(&step) {
-            continue;
-        }
-        if let Some(avoided) = planner.avoided(&step) {
-            planner.settled.push(avoided);
-            continue;
-        }
-        cx.enter(Stage::Planning, &step);
+        let Some(answer) = ask(planner, &step, query)? else { continue };
         let selects = |offer: &Offer| {
             wanted.names(&offer.algo)
                 || (wanted.fastest && api == Step::Legacy)
                 || (wanted.heuristic && !offer.ranks.is_empty())
         };
-        match cx.timed(Phase::Heuristics, || cx.library.offer(cx.case, &query)) {
+        match answer {
             Ok(offers) if offers.iter().any(selects) => {
                 offers::plan(planner, (api, offers), wanted, &mut plans)?;
             }
@@ -52,4 +45,37 @@ pub(super) fn plan(
         }
     }
     Ok(plans)
+}
+
+/// An API's answer, unless it is not to be asked. Where it fails with mode B, that is recorded, and
+/// it is asked again without.
+fn ask(
+    planner: &mut Planner<'_>,
+    step: &Algo,
+    mut query: Query,
+) -> Result<Option<Result<Vec<Offer>, Refusal>>, DeviceError> {
+    let cx = planner.cx;
+    let asked = |query: &Query| {
+        cx.enter(Stage::Planning, step);
+        cx.timed(Phase::Heuristics, || cx.library.offer(cx.case, query))
+    };
+    if let Some(position) = planner.position_of(step) {
+        let failure = &mut planner.settled[position];
+        failure.only_in_mode_b &= query.drop_mode_b();
+        return Ok(failure.only_in_mode_b.then(|| asked(&query)));
+    }
+    if let Some(avoided) = planner.avoided(step) {
+        planner.settled.push(avoided);
+        return Ok(None);
+    }
+    let answer = asked(&query);
+    if let Err(failure @ Refusal::Failed(_)) = &answer
+        && query.drop_mode_b()
+        && let Ok(offers) = Refusal::unless_fatal(asked(&query))?
+    {
+        let failure = refused(step.clone(), failure.clone())?;
+        planner.settled.push(Check { only_in_mode_b: true, ..failure });
+        return Ok(Some(Ok(offers)));
+    }
+    Ok(Some(answer))
 }

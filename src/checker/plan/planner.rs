@@ -105,7 +105,18 @@ impl Planner<'_> {
         let compiles = offer.notes.contains(&Note::RuntimeCompiled);
         let is_spared = self.cx.hints.skips_compiled && compiles;
         let spared = || Check::unsupported(offer.algo.clone(), Cause::Skipped, reason);
-        self.skip(&offer.algo, compiles).or_else(|| is_spared.then(spared))
+        let is_wary =
+            offer.ranks.is_empty() && self.cx.hints.only_proposed.contains(&offer.algo.family());
+        let wary = || {
+            Check::unsupported(
+                offer.algo.clone(),
+                Cause::Skipped,
+                "skipped: another setting of it is known to hang here",
+            )
+        };
+        self.skip(&offer.algo, compiles)
+            .or_else(|| is_spared.then(spared))
+            .or_else(|| is_wary.then(wary))
     }
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a
@@ -132,6 +143,7 @@ pub(in crate::checker) fn refused(algo: Algo, refusal: Refusal) -> Result<Check,
             let reason = format!("it failed inside while it planned: {reason}");
             Ok(Check {
                 cause: Some(Cause::InternalError),
+                in_planning: !matches!(algo, Algo::Probe(_)),
                 ..Check::because(algo, Status::Rejected, reason)
             })
         }

@@ -1,6 +1,6 @@
 //! A case's tensors in their leased memory, and the running of engines on them.
 
-use std::time::Instant;
+use std::{collections::VecDeque, mem, time::Instant};
 
 use super::{
     Access, Turn,
@@ -47,21 +47,6 @@ pub(in crate::checker) struct Executions {
     pub changed_operands: bool,
 }
 
-impl Executions {
-    fn add(&mut self, more: Self) {
-        self.tallies.extend(more.tallies);
-        self.refusal = self.refusal.take().or(more.refusal);
-        self.changed_operands |= more.changed_operands;
-    }
-
-    fn has_strayed(&self) -> bool {
-        self.changed_operands || self.tallies.iter().flat_map(|tally| tally.strays).any(|n| n > 0)
-    }
-}
-
-/// How often an engine must pass alone before a neighbour's stray write is blamed for its failure.
-pub(in crate::checker) const RUNS_TO_CLEAR: u32 = 20;
-
 pub(in crate::checker) struct Executor<'a, 'd> {
     pub cx: &'a Context<'a>,
     /// None only while it is exchanged.
@@ -76,10 +61,10 @@ pub(in crate::checker) struct Executor<'a, 'd> {
     slabs: Vec<Slab>,
 }
 
-/// The tallies that hold the operands' digest before and after a batch of executions.
+/// The tally with the operands' digest before a batch. Each execution then has two: its result's,
+/// and the operands' digest after it.
 const BEFORE: usize = 0;
-const AFTER: usize = 1;
-const FIRST_RUN: usize = 2;
+const MOST_QUEUED: usize = (MOST_TALLIES - 1) / 2;
 
 impl<'a, 'd> Executor<'a, 'd> {
     pub(super) fn new(
@@ -158,89 +143,62 @@ impl<'a, 'd> Executor<'a, 'd> {
         self.cx.enter(Stage::Preparing, &blamed);
         self.load_inputs(dataset, poison)?;
         self.load_reference(dataset)?;
-
         let tolerance = Tolerance::new(self.cx.case, dataset);
-        let mut runs = (0..engines.len()).flat_map(|n| (0..repeat).map(move |_| n)).peekable();
-        let mut changed = false;
-        while runs.peek().is_some() {
+        let mut runs: VecDeque<_> = (0..engines.len()).map(|number| (number, repeat)).collect();
+        while !runs.is_empty() {
             self.digest_inputs(BEFORE)?;
             if !self.cx.watches_each_execution() {
                 self.cx.enter(Stage::Running, &blamed);
             }
-            let (mut called, mut queued) = (Vec::new(), Vec::new());
-            for number in runs.by_ref().take(MOST_TALLIES - FIRST_RUN) {
-                if executions[number].refusal.is_some() {
-                    continue;
-                }
-                called.push(number);
+            let mut called = Vec::new();
+            while called.len() < MOST_QUEUED
+                && let Some((number, left)) = runs.pop_front()
+            {
+                let tally = 1 + 2 * called.len();
                 match self.execute(engines[number], dataset, poison)? {
                     Ok(guarded) => {
-                        let tally = FIRST_RUN + queued.len();
                         self.compare(dataset, tolerance, tally, |comparison, is_first_slab| {
                             comparison.guarded = is_first_slab.then_some(guarded);
                         })?;
-                        queued.push(number);
+                        if left > 1 {
+                            runs.push_front((number, left - 1));
+                        }
+                        called.push((number, true));
                     }
-                    Err(refusal) => executions[number].refusal = Some(refusal),
+                    Err(refusal) => {
+                        executions[number].refusal = Some(refusal);
+                        called.push((number, false));
+                    }
                 }
+                self.digest_inputs(tally + 1)?;
             }
-            self.digest_inputs(AFTER)?;
             self.cx.kernels.mark(None)?;
-            let tallies = self.cx.kernels.collect(FIRST_RUN + queued.len())?;
-            for (number, seconds) in
-                called.into_iter().rev().zip(self.cx.spend_spans()?.iter().rev())
+            let tallies = self.cx.kernels.collect(1 + 2 * called.len())?;
+            for (&(number, _), seconds) in
+                called.iter().rev().zip(self.cx.spend_spans()?.iter().rev())
             {
                 engines[number].last_run.whole = *seconds;
             }
-            changed |= tallies[BEFORE].digest != tallies[AFTER].digest;
-            for (number, tally) in queued.into_iter().zip(&tallies[FIRST_RUN..]) {
-                executions[number].tallies.push(*tally);
+            let (mut operands, mut are_spoilt) = (tallies[BEFORE].digest, false);
+            for ((number, ran), pair) in called.into_iter().zip(tallies[1..].chunks(2)) {
+                let own = &mut executions[number];
+                own.changed_operands |= mem::replace(&mut operands, pair[1].digest) != operands;
+                // A result that came of another's change says nothing, but a guard that was hit does.
+                if ran && are_spoilt && pair[0].strays == [0; 5] {
+                    runs.push_back((number, 1));
+                } else if ran {
+                    own.tallies.push(pair[0]);
+                }
+                are_spoilt |= own.changed_operands;
             }
-        }
-
-        if changed && engines.len() > 1 {
-            self.trace_change(engines, &mut executions, (dataset, poison), repeat)?;
-        } else {
-            executions[0].changed_operands = changed;
+            if are_spoilt {
+                let is_out = |ran: &Executions| ran.changed_operands || ran.refusal.is_some();
+                runs.retain(|&(number, _)| !is_out(&executions[number]));
+                self.cx.enter(Stage::Preparing, &blamed);
+                self.load_inputs(dataset, poison)?;
+            }
         }
         Ok(executions)
-    }
-
-    /// Finds the engines of a batch that changed an operand, by running them one at a time.
-    fn trace_change(
-        &mut self,
-        engines: &mut [&mut Planned],
-        executions: &mut [Executions],
-        (dataset, poison): (&Dataset, Poison),
-        repeat: u32,
-    ) -> Result<(), DeviceError> {
-        // A refusal or a guard that was hit stands, and might not come a second time.
-        for (one, ran) in engines.chunks_mut(1).zip(&mut *executions) {
-            if !ran.tallies.is_empty() && !ran.has_strayed() {
-                // Its results may have come from the changed operand.
-                ran.tallies.clear();
-                ran.add(self.run(one, dataset, poison, repeat)?.remove(0));
-            }
-        }
-        // Such a write is noted by its engine. Noted twice, it would pass for a neighbour's.
-        if executions.iter().any(Executions::has_strayed) {
-            return Ok(());
-        }
-        // It was an engine that strays now and then, or another case's: only the first shows alone.
-        self.cx.device.arena.note_stray();
-        self.alone(|this| {
-            for (one, ran) in engines.chunks_mut(1).zip(executions) {
-                if !ran.tallies.is_empty() {
-                    let again = this.run(one, dataset, poison, RUNS_TO_CLEAR)?.remove(0);
-                    if !again.has_strayed() {
-                        let reason = "an operand changed once while it ran among others";
-                        one[0].check.reason = Some(reason.into());
-                    }
-                    ran.add(again);
-                }
-            }
-            Ok(())
-        })
     }
 
     pub fn load_inputs(&self, dataset: &Dataset, poison: Poison) -> Result<(), DeviceError> {

@@ -5,6 +5,6 @@ mod memory;
 mod references;
 mod turn;
 
-pub(super) use executor::{Executions, Executor, Poison, RUNS_TO_CLEAR};
+pub(super) use executor::{Executions, Executor, Poison};
 pub(super) use memory::Memory;
 pub(super) use turn::{Access, Turn};

@@ -12,7 +12,7 @@ use crate::{
     },
     compiler::printable,
     device,
-    outcome::{DeviceInfo, DeviceKind},
+    outcome::DeviceInfo,
     runner::{self, PoolOptions},
 };
 
@@ -38,16 +38,21 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         let libraries = gpus.iter().find_map(|gpu| gpu.libraries.as_ref());
         libraries.map_or(Ok(()), |libraries| writeln!(out, "{}", describe_libraries(libraries)))
     })?;
-    Ok(listed.map(|_| Exit::Success)?)
+    match listed?.iter().all(|gpu| gpu.unusable.is_some()) {
+        true => Err(Stop::machine("no GPU can be used now")),
+        false => Ok(Exit::Success),
+    }
 }
 
 fn describe(out: &mut dyn Write, info: &DeviceInfo) -> io::Result<()> {
-    let label = match info.kind {
-        DeviceKind::Cpu => "cpu".to_owned(),
-        DeviceKind::Gpu(ordinal) => format!("gpu:{ordinal}"),
-    };
+    let label = info.kind.to_string();
     let sm = info.sm.map(|sm| format!(", sm_{sm}")).unwrap_or_default();
     let uuid = info.uuid.as_ref().map(|uuid| format!(", {uuid}")).unwrap_or_default();
     let (model, free, total) = (printable(&info.model), info.free_memory, info.total_memory);
-    writeln!(out, "{label:<6} {model}{sm}, {free} free of {total}{uuid}")
+    match &info.unusable {
+        Some(cause) => {
+            writeln!(out, "{label:<6} {model}{sm}{uuid}, cannot be used now: {}", printable(cause))
+        }
+        None => writeln!(out, "{label:<6} {model}{sm}, {free} free of {total}{uuid}"),
+    }
 }

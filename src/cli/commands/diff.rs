@@ -14,7 +14,9 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 Exits with 1 on a regression: a case that newly fails, fails for more programs, no longer runs, or is
-missing. Without one, exits with 4 if either run is incomplete or they have no case in common.
+missing. So it does where a default pick of the new run fails, unless --known excuses that. Otherwise
+it exits with 4 if either run is incomplete, an old failure was not checked again, or the runs cannot
+be compared.
 
 Examples:
   convspec diff old new --out upgrade

@@ -70,7 +70,7 @@ pub(crate) fn sweep(args: SweepArgs) -> Result<Exit, Stop> {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
-    let (out, name) = (resolved(&args.out), shown(&args.out));
+    let (mut out, mut name) = (resolved(&args.out), shown(&args.out));
     if args.out.as_os_str() == "-" || args.out.metadata().is_ok_and(|it| !it.is_file()) {
         return Err(Stop::usage(format!("-o needs a plain file, which {name} is not")));
     }
@@ -81,15 +81,16 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let library = log.library();
     let origin = format!("`{}` with {}", title(&args.command), library.as_deref().unwrap_or(""));
     let stopped = if matches!(end, End::Exited(_)) { "" } else { ", until it was stopped" };
-    let recorded = log.recorded(&format!("Recorded from {origin}{stopped}."));
-    for remark in recorded.remarks.iter().chain(&troubles) {
-        say(format_args!("warning: {remark}"));
-    }
-    if let End::Exited(status) = end
-        && !status.success()
-    {
-        say(format_args!("warning: the command failed, with {status}"));
-    }
+    let failure = match end {
+        End::Exited(status) if !status.success() => {
+            Some(format!("the command failed, with {status}"))
+        }
+        _ => None,
+    };
+    let gaps = Vec::from_iter(troubles.iter().chain(&failure).cloned());
+    let heading = format!("Recorded from {origin}{stopped}.");
+    let recorded = log.recorded(&heading, gaps.clone(), !stopped.is_empty());
+    recorded.remarks.iter().chain(&gaps).for_each(|remark| say(format_args!("warning: {remark}")));
     let Some(spec) = recorded.spec else {
         let causes = library.map_or(NEVER_CALLED.to_owned(), |library| {
             format!("The command used {library}, but for no convolution that a spec can state.\n{NONE_EXECUTED}")
@@ -98,6 +99,12 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         let cause = format!("no convolution was recorded, so {name} was not written.\n{causes}");
         return Err(Stop::new(exit, cause));
     };
+    let is_partial = recorded.is_partial || !gaps.is_empty();
+    if is_partial && out.exists() {
+        say(format_args!("note: {name} stays as it is, since this recording is not whole"));
+        let beside = args.out.with_extension("partial.conv");
+        (out, name) = (resolved(&beside), shown(&beside));
+    }
     if let Err(error) = replace_text(&out, &spec) {
         say(&spec);
         return Err(Stop::machine(format!("cannot write {name}, whose text is above: {error}")));
@@ -110,7 +117,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
             None => Exit::Passed(status.code().unwrap_or(1) as u8),
         },
         End::Interrupted(signal) => Exit::Signal(signal),
-        _ if !troubles.is_empty() => Exit::Incomplete,
+        _ if is_partial => Exit::Incomplete,
         _ => Exit::Success,
     })
 }
@@ -143,9 +150,14 @@ fn recording(args: &Args) -> Result<Recording, Stop> {
     })
 }
 
-/// The command up to its first option. The rest may hold secrets, and a spec gets passed around.
+/// The program's name and its script. The rest may hold secrets, and a spec gets passed around.
 fn title(command: &[OsString]) -> String {
-    let words = command.iter().map(|word| word.to_string_lossy());
-    let mut words = words.take_while(|word| !word.starts_with('-') && !word.contains('=')).take(2);
-    printable(&words.join(" "))
+    let is_plain = |word: &&Path| {
+        word.as_os_str().as_encoded_bytes().iter().all(|byte| !b":=@? ".contains(byte))
+    };
+    let is_script =
+        |word: &&Path| word.is_file() || word.extension().is_some_and(|end| end == "py");
+    let script = command.get(1).map(Path::new).filter(is_plain).filter(is_script);
+    let words = [Path::new(&command[0])].into_iter().chain(script);
+    printable(&words.filter_map(Path::file_name).map(|name| name.display()).join(" "))
 }

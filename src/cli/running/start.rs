@@ -25,6 +25,7 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
     }
     let (program, mut gaps) = args.specs.program_and_gaps()?;
     let graph = compiler::compile(&program)?;
+    gaps.extend(graph.gaps.clone());
     let reporter = args.reports.load(&[])?;
 
     let mut entries: Vec<_> = (0..graph.entries.len() as u32).collect();

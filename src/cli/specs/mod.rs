@@ -9,7 +9,7 @@ pub(crate) use paths::{open, read, spec_files};
 use super::exit::{Exit, Stop, say};
 use crate::{
     compiler::{self, Errors, Filter, JobGraph, Program, Selection, Source, limits},
-    import::{self, Loss, Opened, Warning},
+    import::{self, Opened, Warning},
     plumbing::counted,
 };
 
@@ -108,10 +108,10 @@ fn source(path: &Path, gaps: &mut Vec<String>) -> Result<Source, Stop> {
 }
 
 fn left_out(path: &str, warnings: &[Warning]) -> Option<String> {
-    let left_out = || warnings.iter().filter(|warning| warning.loss == Loss::LeftOut);
+    let left_out = || warnings.iter().filter(|warning| warning.is_left_out() || warning.is_gap());
     let Warning { place, message, .. } = left_out().next()?;
     Some(format!(
-        "{} of {} left out, as at {place}: {message}. `convspec import` writes a spec of the rest.",
+        "{} of {} left out, as at {place}: {message}. `convspec import` writes a spec of the rest, whose gaps you can delete.",
         counted(left_out().map(|warning| warning.count).sum::<usize>(), "problem"),
         compiler::printable(path),
     ))

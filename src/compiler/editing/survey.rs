@@ -39,7 +39,7 @@ pub(crate) fn survey(program: &Program, cancelled: &AtomicBool, mut report: impl
     let parsed = Parsed::new(program);
     let mut errors = parsed.problems.clone();
     let sites = sites(&parsed, &program.sources, &mut errors);
-    let misspelt = check_words(&parsed.blocks, 1);
+    let misspelt = check_words(&parsed);
     let mut counted: Vec<(&Site<'_>, Option<Census>)> = sites.iter().map(|it| (it, None)).collect();
     let is_exact =
         |census: &Option<Census>| census.is_some_and(|it| it.accuracy == Accuracy::Exact);
@@ -48,7 +48,7 @@ pub(crate) fn survey(program: &Program, cancelled: &AtomicBool, mut report: impl
             if is_exact(census) || cancelled.load(Relaxed) {
                 return true;
             }
-            let found = resolve(&parsed, site).and_then(|sweep| {
+            let found = resolve(&parsed, site, 0).and_then(|sweep| {
                 Expansion::new(sweep, site, program, cancelled).census(steps).map_err(|it| vec![it])
             });
             *census = found.map_err(|mistakes| errors.extend(mistakes)).ok();

@@ -1,13 +1,18 @@
 //! `cover = sample(N)`: so many distinct cases, or all that there are.
 
-use rustc_hash::FxHashSet;
+use std::{collections::hash_map::Entry, sync::Arc};
+
+use rustc_hash::FxHashMap;
 
 use super::{
     exhaust,
     harvest::{Halt, Row},
     walker::Walker,
 };
-use crate::conv::Case;
+use crate::conv::{Case, Expectation, RunSettings};
+
+/// Each case, with how it is run and what is expected of it.
+type Seen = FxHashMap<Case, (Arc<RunSettings>, Arc<[Expectation]>)>;
 
 /// Independent tries, which favour no case, before a search starts from the last of them.
 const FAIR_TRIES: usize = 8;
@@ -16,7 +21,7 @@ const REPEATS: usize = 64;
 
 pub(super) fn sample(walker: &mut Walker<'_>, count: u64) -> Result<(), Halt> {
     let sweep = walker.evaluator.sweep;
-    let mut seen = FxHashSet::<Case>::default();
+    let mut seen = Seen::default();
     let mut repeats = 0;
     while (seen.len() as u64) < count {
         let row = match pick(walker)? {
@@ -56,12 +61,17 @@ fn pick(walker: &mut Walker<'_>) -> Result<Option<Row>, Halt> {
 }
 
 /// Keeps the case, and says so, if it is new.
-fn add(walker: &mut Walker<'_>, seen: &mut FxHashSet<Case>, row: Row) -> Result<bool, Halt> {
-    let is_new = seen.insert(row.node.case.clone());
-    if is_new {
-        walker.keep(row);
-    } else {
-        walker.waste_a_case()?;
+fn add(walker: &mut Walker<'_>, seen: &mut Seen, row: Row) -> Result<bool, Halt> {
+    let way = (row.node.settings.clone(), row.expect.clone());
+    match seen.entry(row.node.case.clone()) {
+        Entry::Vacant(place) => {
+            place.insert(way);
+            walker.keep(row);
+            Ok(true)
+        }
+        Entry::Occupied(first) if *first.get() == way => walker.waste_a_case().map(|()| false),
+        Entry::Occupied(first) => {
+            Err(Halt::Error(walker.site.runs_in_two_ways(first.key()).into()))
+        }
     }
-    Ok(is_new)
 }

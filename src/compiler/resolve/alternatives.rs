@@ -111,9 +111,10 @@ impl<'a> Resolver<'a> {
         if let Some(steps) = fixed_steps(&range, span)? {
             return Ok(Part::Steps(steps));
         }
-        let (Some([least, _]), Some([_, most])) =
-            (self.bounds(&range.first), self.bounds(&range.last))
-        else {
+        let (Some([least, _]), Some([_, most])) = (
+            self.bounds(&range.first).and_then(|it| it.whole()),
+            self.bounds(&range.last).and_then(|it| it.whole()),
+        ) else {
             let help = "give it fixed ends, and narrow it with `where`";
             return Err(span.error("the ends of this range have no known bounds").help(help));
         };

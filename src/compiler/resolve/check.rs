@@ -103,7 +103,7 @@ impl Resolver<'_> {
             _ if kind.takes_shapes() && self.looks_like_a_shape(text) => not_a_shape(text, span),
             Kind::Word(vocabulary) => {
                 let lets = self.layers.iter().flat_map(|layer| layer.block.lets.keys().copied());
-                not_in_vocabulary(text, span, vocabulary, lets)
+                not_in_vocabulary(text, span, vocabulary, lets.take(self.candidates()))
             }
             _ if !word.is_unknown() => {
                 span.error(format!("expected {}, found `{text}`", kind.noun()))

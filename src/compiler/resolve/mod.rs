@@ -13,6 +13,7 @@ mod unused;
 mod values;
 
 pub(super) use conditions::RUN_FACTS;
+
 use itertools::Itertools;
 use kind::Context;
 pub(super) use kind::{Kind, words_of};
@@ -29,10 +30,15 @@ use super::{
     syntax::{BlockKind, Key},
 };
 
-/// The test's sweep, or its mistakes. There are none to report if it holds a syntax error.
-pub(super) fn resolve<'a>(parsed: &'a Parsed<'a>, site: &Site<'a>) -> Result<Sweep, Vec<Mistake>> {
+/// The test's sweep, or its mistakes, after so many `earlier` ones.
+/// There are none to report if it holds a syntax error.
+pub(super) fn resolve<'a>(
+    parsed: &'a Parsed<'a>,
+    site: &Site<'a>,
+    earlier: usize,
+) -> Result<Sweep, Vec<Mistake>> {
     let fault = resolve_fault(parsed, site)?;
-    let mut resolver = Resolver { files: &parsed.files, ..Resolver::default() };
+    let mut resolver = Resolver { files: &parsed.files, earlier, ..Resolver::default() };
     resolver.enter(parsed, site.source, &site.blocks);
     resolver.case_settings(site);
     resolver.constraints();

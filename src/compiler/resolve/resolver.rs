@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::kind::Kind;
+use super::{bounds::Bounds, kind::Kind};
 use crate::compiler::{
-    errors::{File, Mistake, Span},
+    errors::{File, Mistake, SHOWN, Span},
     limits,
     sweep::{Layers, Node, Sweep},
     syntax::{Block, Expr, Form, Key, Setting},
@@ -54,10 +54,12 @@ pub(super) struct Resolver<'a> {
     /// The axes met so far; what a value adds to it are the axes within that value.
     pub mentioned: Vec<usize>,
     pub checked: HashSet<(usize, Kind)>,
-    pub let_bounds: HashMap<usize, Option<[i128; 2]>>,
+    pub let_bounds: HashMap<usize, Option<Bounds>>,
     pub depth: usize,
     pub deepest: usize,
     pub terms: usize,
+    /// The mistakes of earlier tests.
+    pub earlier: usize,
 }
 
 impl<'a> Resolver<'a> {
@@ -79,6 +81,12 @@ impl<'a> Resolver<'a> {
             }
         }
         values
+    }
+
+    /// How many names a misspelt one is held against. That takes long, so none for a mistake that
+    /// will only be counted.
+    pub fn candidates(&self) -> usize {
+        if self.earlier + self.problems.len() < SHOWN { usize::MAX } else { 0 }
     }
 
     /// Counts one term against the limits, and says whether they still hold.

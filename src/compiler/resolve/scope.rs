@@ -79,7 +79,7 @@ impl<'a> Resolver<'a> {
                 let known = self.scopes.iter().flat_map(|scope| scope.presets.keys());
                 let problem = expr.span.error(format!("unknown preset `{name}`"));
                 let help = format!("define it with `preset {name} {{ ... }}`");
-                problem.help(help).suggest(name, known.map(String::as_str))
+                problem.help(help).suggest(name, known.map(String::as_str).take(self.candidates()))
             }
         };
         self.reject(expr, problem)
@@ -163,7 +163,9 @@ impl<'a> Resolver<'a> {
         }
         let known = lets.flat_map(|lets| lets.keys().copied()).chain(words.iter().copied());
         let problem = span.error(format!("unknown name `{name}`"));
-        problem.help(format!("define it with `let {name} = ...`")).suggest(name, known)
+        problem
+            .help(format!("define it with `let {name} = ...`"))
+            .suggest(name, known.take(self.candidates()))
     }
 }
 

@@ -51,7 +51,7 @@ keywords! {
         Tags = "tags" | "tag",
         Expect = "expect",
         Skip = "skip",
-        Cover = "cover",
+        Cover = "cover", Gap = "gap",
     }
 }
 
@@ -86,7 +86,7 @@ impl Key {
 
     /// No `let` may have its name. The others are names that released specs may have taken.
     pub fn is_reserved(self) -> bool {
-        !(Self::Transposed..Self::Algo).contains(&self)
+        !(Self::Transposed..Self::Algo).contains(&self) && self <= Self::Cover
     }
 
     pub fn is_of_case(self) -> bool {

@@ -50,6 +50,8 @@ pub(super) struct Block<'a> {
     pub withs: Vec<Expr<'a>>,
     pub wheres: Vec<Expr<'a>>,
     pub settings: Vec<Setting<'a>>,
+    /// What the spec says that it lacks.
+    pub gaps: Vec<String>,
     /// What a fault says of itself, each with the place of its key.
     pub fields: IndexMap<Field, (Span, Expr<'a>)>,
     /// The suites, faults and tests.

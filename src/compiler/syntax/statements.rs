@@ -93,6 +93,14 @@ impl<'a> Parser<'a> {
             Some(_) => Some(self.condition(next(&mut parts)).into()),
             None => None,
         };
+        if key == Key::Gap {
+            match value.form {
+                Form::Text(sentence) => self.top.block.gaps.push(sentence),
+                Form::Broken => {}
+                _ => return Err(self.place.expected("a sentence in double quotes", value.span)),
+            }
+            return Ok(());
+        }
         let settings = &mut self.top.block.settings;
         if !key.is_conditional()
             && let Some(earlier) = settings.iter().find(|setting| setting.key == key)

@@ -33,6 +33,8 @@ pub fn cpu_info() -> DeviceInfo {
         sm: None,
         total_memory: memory,
         free_memory: memory,
+        is_exclusive: false,
+        unusable: None,
         libraries: None,
     }
 }

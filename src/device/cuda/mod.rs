@@ -8,6 +8,8 @@ mod nvrtc;
 
 use std::{path::Path, rc::Rc, sync::Arc};
 
+use rayon::prelude::*;
+
 use self::{
     cudnn::{Cudnn, CudnnLibrary, Spares},
     driver::{Allocation, Gpu},
@@ -26,19 +28,27 @@ use crate::{
 
 pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription};
 
-/// The visible GPUs, with the cuDNN at this path or else the first that is found.
-/// This loads CUDA into the process.
-pub fn list_gpus(cudnn: Option<&Path>) -> Result<Vec<DeviceInfo>, DeviceError> {
+/// The visible GPUs, with the cuDNN at this path or else the first that is found. Only the `chosen`
+/// ones are opened. This loads CUDA into the process.
+pub fn list_gpus(
+    cudnn: Option<&Path>,
+    chosen: Option<&[u32]>,
+) -> Result<Vec<DeviceInfo>, DeviceError> {
     let count = Gpu::count()?;
     let (cudnn, nvrtc) = load_libraries(cudnn)?;
+    let look = |ordinal| {
+        let gpu = Gpu::look(ordinal)?;
+        let mut info = describe(ordinal, &gpu, &cudnn, &nvrtc);
+        if chosen.is_none_or(|chosen| chosen.contains(&ordinal)) {
+            match gpu.with_context(ordinal).and_then(|gpu| gpu.memory()) {
+                Ok(memory) => (info.free_memory, info.total_memory) = memory,
+                Err(error) => info.unusable = Some(error.to_string()),
+            }
+        }
+        Ok(info)
+    };
     // Each context takes a quarter of a second to make, so they are made side by side.
-    let look = |ordinal| describe(ordinal, &*Gpu::open(ordinal)?, &cudnn, &nvrtc);
-    std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..count).map(|ordinal| scope.spawn(move || look(ordinal))).collect();
-        let joined = threads.into_iter().map(|thread| thread.join());
-        joined.map(|info| info.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-    })
+    (0..count).into_par_iter().with_max_len(1).map(look).collect()
 }
 
 fn load_libraries(cudnn: Option<&Path>) -> Result<(Cudnn, Nvrtc), DeviceError> {
@@ -47,23 +57,20 @@ fn load_libraries(cudnn: Option<&Path>) -> Result<(Cudnn, Nvrtc), DeviceError> {
     Ok((cudnn, Nvrtc::load()?))
 }
 
-fn describe(
-    ordinal: u32,
-    gpu: &Gpu,
-    cudnn: &Cudnn,
-    nvrtc: &Nvrtc,
-) -> Result<DeviceInfo, DeviceError> {
-    let (free_memory, total_memory) = gpu.memory()?;
+/// All but its memory.
+fn describe(ordinal: u32, gpu: &Gpu, cudnn: &Cudnn, nvrtc: &Nvrtc) -> DeviceInfo {
     let (cudnn, nvrtc) = (cudnn.file.clone(), nvrtc.file.clone());
-    Ok(DeviceInfo {
+    DeviceInfo {
         kind: DeviceKind::Gpu(ordinal),
         model: gpu.name.clone(),
         uuid: Some(gpu.uuid.clone()),
         sm: Some(gpu.sm),
-        total_memory,
-        free_memory,
+        total_memory: Bytes(0),
+        free_memory: Bytes(0),
+        is_exclusive: gpu.is_exclusive,
+        unusable: None,
         libraries: Some(Libraries { driver: driver::description(), cudnn, nvrtc }),
-    })
+    }
 }
 
 pub(super) struct Cuda {
@@ -81,7 +88,8 @@ impl Cuda {
     ) -> Result<(DeviceInfo, Self), DeviceError> {
         let gpu = Gpu::open(ordinal)?;
         let (cudnn, nvrtc) = load_libraries(cudnn)?;
-        let info = describe(ordinal, &gpu, &cudnn, &nvrtc)?;
+        let mut info = describe(ordinal, &gpu, &cudnn, &nvrtc);
+        (info.free_memory, info.total_memory) = gpu.memory()?;
         let program = Arc::new(CompiledKernels::load(&gpu, &nvrtc)?);
         let arena = gpu.allocate(arena)?;
         let spares = Arc::new(Spares::new(cudnn, gpu.clone()));

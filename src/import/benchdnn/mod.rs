@@ -131,7 +131,7 @@ impl Reader<'_> {
                 let cause = format!("this is past the limit of {} tests for a file", sheet::TESTS);
                 self.sheet.stop(place.clone(), cause);
             } else if let Some(driver) = &self.options.driver {
-                return Err(Refusal::Foreign(format!("`--{driver}` is not a convolution")));
+                return Err(Refusal::OtherWork(format!("`--{driver}` is not a convolution")));
             } else {
                 self.problem(&Problem::parse(token)?, place)?;
             }

@@ -8,6 +8,7 @@ mod records;
 use std::{
     collections::BTreeSet,
     io::{self, BufRead},
+    mem,
 };
 
 use fields::Node;
@@ -92,6 +93,8 @@ pub struct Recorded {
     pub tests: usize,
     /// What was left out or changed, each with how often.
     pub remarks: Vec<String>,
+    /// Whether some log ends early or has a hole.
+    pub is_partial: bool,
 }
 
 /// What has been read of one or more logs.
@@ -103,6 +106,7 @@ pub struct CudnnLog {
     /// The last convolution that was described with no execution after it, and its line.
     pending: Option<(Function, usize, Vec<u8>)>,
     is_cut: bool,
+    has_hole: bool,
 }
 
 impl CudnnLog {
@@ -126,8 +130,9 @@ impl CudnnLog {
         (!versions.is_empty()).then(|| format!("cuDNN {versions}{on}{gpus}"))
     }
 
-    /// The convolutions that were executed, under a comment of `heading` and the remarks.
-    pub fn recorded(self, heading: &str) -> Recorded {
+    /// The convolutions that were executed, under a comment of `heading` and the remarks. `gaps` are
+    /// those that the log does not show. One that was `stopped` on purpose may end anywhere.
+    pub fn recorded(self, heading: &str, mut gaps: Vec<String>, stopped: bool) -> Recorded {
         let mut sheet = Sheet::new("");
         self.tally.write_to(&mut sheet);
         let (tests, warnings) = match sheet.finish() {
@@ -135,10 +140,16 @@ impl CudnnLog {
             Err(ImportError::Empty { warnings, .. }) => (Vec::new(), warnings),
             Err(error) => unreachable!("a tally keeps within a sheet's limits: {error}"),
         };
-        let remarks: Vec<_> = warnings.iter().map(Warning::as_calls).collect();
-        let comments = [vec![heading.to_owned()], remarks.clone()].concat();
-        let spec = (!tests.is_empty()).then(|| writing::readable(&comments, &tests));
-        Recorded { spec, tests: tests.len(), remarks }
+        let is_unread = |it: &Warning| it.loss == Loss::Unread && !stopped;
+        let (lost, others): (Vec<_>, Vec<_>) =
+            warnings.iter().partition(|it| it.loss == Loss::LeftOut || is_unread(it));
+        gaps.extend(lost.into_iter().map(Warning::as_calls));
+        let comments = Vec::from_iter(
+            [heading.to_owned()].into_iter().chain(others.into_iter().map(Warning::as_calls)),
+        );
+        let spec = (!tests.is_empty()).then(|| writing::readable(&comments, &gaps, &tests));
+        let remarks = warnings.iter().map(Warning::as_calls).collect();
+        Recorded { spec, tests: tests.len(), remarks, is_partial: warnings.iter().any(is_unread) }
     }
 
     /// Reads a log that people may have cut or pasted, and returns [`Self::library`].
@@ -165,7 +176,13 @@ impl CudnnLog {
         self.versions.insert(record.version);
         if ending == Ending::Cut {
             self.is_cut = true;
-            self.tally.remark(line, Loss::Noted, "the log is cut off in this record".into());
+            self.tally.remark(line, Loss::Unread, "the log is cut off in this record".into());
+        } else if ending == Ending::Mixed && !mem::replace(&mut self.has_hole, true) {
+            self.tally.remark(
+                line,
+                Loss::Unread,
+                "a record of the log breaks off, so calls may be missing".into(),
+            );
         }
         let has = |text: &str| memchr::memmem::find(body, text.as_bytes()).is_some();
         match record.kind {

@@ -2,7 +2,7 @@
 
 use super::{config::Config, shape};
 use crate::{
-    conv::{Direction, Math, Mode},
+    conv::{DataType, Direction, Math, Mode},
     import::{
         call::{Call, Order, Steps, Tensor},
         findings::{Refusal, cited},
@@ -73,8 +73,8 @@ impl<'a> Instruction<'a> {
             dilation: window.list("rhs_dilate", 0, 1)?,
             mode: window.mode()?,
             compute: tensors[0].data_type.default_compute(),
+            math: self.math(tensors[0].data_type),
             tensors,
-            math: Math::Default,
             alpha: 1.0,
             beta: 0.0,
             steps: None,
@@ -93,6 +93,14 @@ impl<'a> Instruction<'a> {
             });
         }
         Ok(call)
+    }
+
+    /// XLA forbids TF32 where an operand has the highest precision.
+    fn math(&self, data_type: DataType) -> Math {
+        let precisions =
+            self.attributes.split_once("operand_precision={").and_then(|it| it.1.split('}').next());
+        let is_highest = precisions.is_some_and(|it| it.to_lowercase().contains("highest"));
+        if is_highest && data_type == DataType::F32 { Math::Fma } else { Math::Default }
     }
 
     /// The three parts of `dim_labels=b01f_o01i->b01f`.

@@ -24,7 +24,18 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
     let mut tally = Tally::default();
     let mut shapes = HashMap::new();
     let mut calls: Vec<(usize, Instruction<'_>, Vec<Algo>)> = Vec::new();
+    // Of the module that has not ended, its line and whether its last computation has begun.
+    let mut open = None;
+    let cut = || Refusal::Foreign("the rest of this module, which is cut off".into());
     for (line, number) in text.lines().zip(1..) {
+        if line.starts_with("HloModule ") {
+            open.replace((number, false))
+                .into_iter()
+                .for_each(|(start, _)| tally.refuse(start, cut()));
+        } else if let Some((_, is_last)) = &mut open {
+            *is_last |= line.trim_start().starts_with("ENTRY ");
+            open.take_if(|(_, is_last)| *is_last && line.trim_start().starts_with('}'));
+        }
         let starts: Vec<_> = line.match_indices(CALL).map(|(at, _)| at).collect();
         let ends = starts.iter().skip(1).copied().chain([line.len()]);
         let mut previous = 0;
@@ -62,6 +73,7 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
         }
         shapes.extend(definition(line));
     }
+    open.into_iter().for_each(|(start, _)| tally.refuse(start, cut()));
     for (position, (line, instruction, engines)) in calls.iter().enumerate() {
         // XLA's error gives an instruction without its operands' shapes, and then with them.
         let is_repeated = calls.get(position + 1).is_some_and(|(_, next, _)| {

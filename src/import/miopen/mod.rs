@@ -62,7 +62,7 @@ fn data_type(operation: &str) -> Result<DataType, Refusal> {
         Some(name) if name.ends_with(|c: char| c.is_ascii_digit()) => {
             Err(tensors::unknown_type(name))
         }
-        _ => Err(Refusal::Foreign(format!("{} is not a convolution", cited(operation)))),
+        _ => Err(Refusal::OtherWork(format!("{} is not a convolution", cited(operation)))),
     }
 }
 

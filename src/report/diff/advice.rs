@@ -8,10 +8,10 @@ use super::{
     folder::ERRATA_FILE,
 };
 use crate::{
-    framework::Framework,
+    framework::{Framework, errata::ERRATA_VARIABLE},
     outcome::Heuristic,
     plumbing::resolved,
-    report::{errata::ERRATA_VARIABLE, groups::Picker, quoted},
+    report::{groups::Picker, quoted},
 };
 
 /// A sentence, and the setting that it asks for.

@@ -15,7 +15,8 @@ keywords! {
         AddedFailing = "added and failing",
         NewlyUnsupported = "newly unsupported",
         Missing = "missing",
-        FailingUncompared = "failing where the old run did not look",
+        DefaultFails = "failing on a default pick, which is no regression",
+FailingUncompared = "failing where the old run did not look",
         NotReached = "not run on one side or both",
         NotRunAgain = "failed before, and not checked again",
         NewlyKnown = "failing by a fault of --known",
@@ -65,13 +66,25 @@ impl<'c, 'a> Pair<'c, 'a> {
 
     /// How the case differs, with a remark.
     pub fn change(&self) -> Option<(Change, String)> {
-        let (change, after) = self.new_failure().or_else(|| self.other_change())?;
+        let (change, after) = match self.new_failure().or_else(|| self.other_change()) {
+            Some((change, after)) if change.is_regression() => (change, after),
+            other => self
+                .failing_default()
+                .map(|it| (Change::DefaultFails, outcome(it.check)))
+                .or(other)?,
+        };
         let before = match self.was.map(|was| was.status) {
             None => "not in the old run".to_owned(),
             Some(None) => "was not run".to_owned(),
             Some(Some(status)) => format!("was {status}"),
         };
         Some((change, format!("{before}; now {after}")))
+    }
+
+    /// A failure on a default pick that `--known` does not excuse.
+    pub fn failing_default(&self) -> Option<&Failed<'c, 'a>> {
+        let mut failures = self.failures.iter().map(|(_, failed)| failed);
+        failures.find(|failed| failed.hits_a_default())
     }
 
     fn new_failure(&self) -> Option<(Change, String)> {
@@ -110,8 +123,8 @@ impl<'c, 'a> Pair<'c, 'a> {
                 (Change::NewlyUnsupported, declined.map_or(new.to_string(), outcome))
             }
             _ if !was.is_complete => (Change::NotReached, new.to_string()),
-            Some(Fate::Persists) => (Change::StillFailing, new.to_string()),
-            Some(Fate::NotRun) => (Change::NotRunAgain, without(Fate::NotRun)),
+            _ if self.fates.contains(&Fate::NotRun) => (Change::NotRunAgain, without(Fate::NotRun)),
+            Some(Fate::Persists | Fate::NotRun) => (Change::StillFailing, new.to_string()),
             Some(Fate::Declined) => (Change::NowDeclined, without(Fate::Declined)),
             Some(Fate::Passes) => (Change::Fixed, new.to_string()),
             None if new == Status::Pass && !was.ran() => (Change::NewlySupported, new.to_string()),

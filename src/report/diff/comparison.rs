@@ -11,13 +11,15 @@ use super::{
     snapshot::{Fate, Snapshot},
 };
 use crate::{
-    conv::Keyword,
+    conv::{Algo, Keyword, Step},
+    framework::Framework,
     journal::{FAULTS_FILE, JournalError},
     known::{CaseKey, Knowledge},
     oracle::Status,
     outcome::Work,
     report::{
         Runs, Summary, errata::Errata, examples::Examples, groups::Picker, judged::JudgedCase,
+        merged::is_copy,
     },
 };
 
@@ -60,6 +62,12 @@ pub struct Diff<'a> {
     pub(super) declined: u64,
     /// Those whose `algo` differs.
     pub(super) reselected: u64,
+    /// Cases of the old run with a failure that the new one did not check again.
+    pub(super) unchecked: u64,
+    /// Cases of the new run in which a default pick fails, and `--known` does not excuse that.
+    pub(super) failing_defaults: u64,
+    /// Cases of the new run that were not asked for the engines which only autotuning reaches.
+    pub(super) untuned: u64,
     /// Cases of the new run in which a default pick passed, and whose they were.
     pub(super) picked: u64,
     pub(super) pickers: BTreeSet<Picker>,
@@ -78,7 +86,9 @@ impl<'a> Diff<'a> {
         let kept = if options.all { usize::MAX } else { Examples::KEPT };
         // The same shard of two runs can be compared without the others.
         let shards = |runs: &Runs| runs.records().map(|run| run.shard).collect::<Vec<_>>();
-        let one_shard = matches!(shards(old)[..], [Some(_)]) && shards(old) == shards(new);
+        let one_shard = matches!(shards(old)[..], [Some(_)])
+            && shards(old) == shards(new)
+            && !old.folders().chain(new.folders()).any(|it| is_copy(it));
         let [old_is_whole, new_is_whole] =
             [old, new].map(|runs| one_shard || runs.missing_shards().is_none());
         let mut diff = Self {
@@ -93,6 +103,9 @@ impl<'a> Diff<'a> {
             compared: 0,
             declined: 0,
             reselected: 0,
+            unchecked: 0,
+            failing_defaults: 0,
+            untuned: 0,
             picked: 0,
             pickers: BTreeSet::new(),
         };
@@ -116,6 +129,10 @@ impl<'a> Diff<'a> {
                 None => Ok(()),
             })?;
         }
+        if diff.untuned > 0 {
+            // XLA autotunes, so its pick may be any engine.
+            diff.pickers.remove(&Picker::Framework(Framework::Xla));
+        }
         diff.runs.iter_mut().for_each(Summary::finish);
         Ok(diff)
     }
@@ -126,8 +143,14 @@ impl<'a> Diff<'a> {
         self.errata.add(case);
         self.faults.add_new(pair);
 
-        let passes = case.checks().filter(|check| check.status == Status::Pass);
-        let pickers = Vec::from_iter(passes.flat_map(|it| Picker::all_of(&case.selected.case, it)));
+        self.unchecked += u64::from(pair.fates.contains(&Fate::NotRun));
+        self.failing_defaults += u64::from(pair.failing_default().is_some());
+        let is_tuned =
+            case.selected.settings.algo.iter().any(|it| it.names(&Algo::Step(Step::Graph)));
+        self.untuned += u64::from(!is_tuned && case.run.cudnn().is_some());
+        let passes = case.checks_on().filter(|(_, check)| check.status == Status::Pass);
+        let pickers =
+            Vec::from_iter(passes.flat_map(|(on, it)| Picker::all_of(&case.selected.case, it, on)));
         self.picked += u64::from(!pickers.is_empty());
         self.pickers.extend(pickers);
 
@@ -153,6 +176,7 @@ impl<'a> Diff<'a> {
         visit: Visit<'_>,
     ) -> Result<(), JournalError> {
         was.failures.iter().for_each(|old| self.faults.add_fate(old, Fate::NotRun));
+        self.unchecked += u64::from(!was.failures.is_empty());
 
         let is_missing = was.status.is_some() && new_is_whole;
         let change = if is_missing { Change::Missing } else { Change::NotReached };

@@ -1,5 +1,7 @@
 //! What a comparison comes to, in the few lines that every form of it shows.
 
+use itertools::Itertools;
+
 use super::{Diff, change::Change, faults::Standing};
 use crate::{
     conv::{Keyword, keywords},
@@ -36,15 +38,44 @@ impl Standing {
 }
 
 impl Diff<'_> {
-    /// Failed on a regression, and else incomplete unless both runs are whole and could be compared.
+    /// Failed on a regression or a failing default pick, and else incomplete unless both runs are
+    /// whole and could be compared.
     pub fn conclusion(&self) -> Conclusion {
-        if self.common > 0 && self.regressions() > 0 {
+        if self.has_regressed() || self.hits_a_default() {
             Conclusion::Failed
         } else if self.shortfalls().is_empty() {
             Conclusion::Passed
         } else {
             Conclusion::Incomplete
         }
+    }
+
+    /// Whether a difference between the runs can be the doing of the library under test.
+    pub(super) fn is_comparable(&self) -> bool {
+        self.common > 0 && !self.differ_in_kind()
+    }
+
+    fn differ_in_kind(&self) -> bool {
+        let [old, new] = self.runs.each_ref().map(|run| run.runs.cudnn().is_some());
+        old != new
+    }
+
+    fn has_regressed(&self) -> bool {
+        self.is_comparable() && self.regressions() > 0
+    }
+
+    /// What to say first where the runs cannot show what an upgrade does.
+    pub(super) fn sameness(&self) -> Option<&'static str> {
+        let [old, new] = self.runs.each_ref().map(|run| {
+            let infos = run.runs.devices.iter().map(|device| &device.record.info);
+            infos.map(|info| (&info.model, &info.libraries)).dedup().collect_vec()
+        });
+        let is_same =
+            old.iter().all(|it| new.contains(it)) && new.iter().all(|it| old.contains(it));
+        is_same.then_some(match self.runs[0].runs.cudnn() {
+            Some(_) => "both runs had the very same libraries and GPU",
+            None => "both runs had the very same device",
+        })
     }
 
     /// Why the comparison is incomplete, in sentences.
@@ -57,6 +88,11 @@ impl Diff<'_> {
         } else if self.options.max_slowdown.is_some() && self.slowdowns.compared == 0 {
             shortfalls.push("No case was timed in both.".to_owned());
         }
+        if self.differ_in_kind() {
+            shortfalls.push(
+                "One run is of the CPU device, which is not cuDNN, and one of a GPU.".to_owned(),
+            );
+        }
         for (side, run) in ["Old", "New"].into_iter().zip(&self.runs) {
             shortfalls.extend(run.shortfalls().iter().map(|why| format!("{side} run: {why}")));
         }
@@ -64,13 +100,19 @@ impl Diff<'_> {
             let cases = counted(count, "case");
             shortfalls.push(format!("The new run fails {cases} where the old one did not look."));
         }
+        if self.unchecked > 0 {
+            let cases = counted(self.unchecked, "case");
+            shortfalls
+                .push(format!("What failed in the old run was not checked again in {cases}."));
+        }
         shortfalls
     }
 
     /// The decision in a few words, and its colour.
     pub(super) fn title(&self) -> (Tone, String) {
         let (tone, words, and) = match self.conclusion() {
-            Conclusion::Failed => (Tone::Bad, "Regression", "and"),
+            Conclusion::Failed if self.has_regressed() => (Tone::Bad, "Regression", "and"),
+            Conclusion::Failed => (Tone::Bad, "Failed", "as"),
             Conclusion::Incomplete => (Tone::Warn, "Incomplete", "and"),
             Conclusion::Passed => (Tone::Good, "No regression", "but"),
         };
@@ -85,21 +127,24 @@ impl Diff<'_> {
     }
 
     pub(super) fn hits_a_default(&self) -> bool {
-        self.faults.sorted().iter().any(|(_, fault)| fault.new.picks.cases.count > 0)
+        self.failing_defaults > 0
     }
 
     /// Such as `2 regressions (1 newly failing, 1 missing); 30 cases ran in both`.
     pub(super) fn headline(&self) -> String {
         let compared = format!("{} ran in both", counted(self.compared, "case"));
         match self.conclusion() {
-            Conclusion::Failed => {
+            Conclusion::Failed if self.has_regressed() => {
                 let kinds =
                     self.regression_kinds().map(|(n, kind)| format!("{} {kind}", grouped(n)));
                 let regressions = counted(self.regressions(), "regression");
                 format!("{regressions} ({}); {compared}", listed(kinds, usize::MAX))
             }
             Conclusion::Passed => format!("no regression; {compared}"),
-            Conclusion::Incomplete => compared,
+            Conclusion::Failed if self.shortfalls().is_empty() => {
+                format!("no regression; {compared}")
+            }
+            Conclusion::Failed | Conclusion::Incomplete => compared,
         }
     }
 
@@ -157,9 +202,15 @@ impl Diff<'_> {
             let (whose, standing) =
                 (listed(&fault.new.picks.pickers, 5), standing.word().to_lowercase());
             let (name, cases) = (&fault.new.culprit, fault.new.picks.cases.with_tests());
-            format!("With {new}, {name} ({standing}) hits the default pick of {whose}, in {cases}.")
+            let tone = if fault.is_known() { Tone::Warn } else { Tone::Bad };
+            point(
+                tone,
+                format!(
+                    "With {new}, {name} ({standing}) hits the default pick of {whose}, in {cases}."
+                ),
+            )
         });
-        let hits: Vec<_> = hits.take(Self::FAULTS).map(|text| point(Tone::Bad, text)).collect();
+        let hits: Vec<_> = hits.take(Self::FAULTS).collect();
         if !hits.is_empty() {
             hits
         } else if faults.iter().any(|(_, fault)| fault.new.picks.lacks_reach) {
@@ -167,7 +218,7 @@ impl Diff<'_> {
                 Tone::Warn,
                 "The new run did not record who picks the engines that fail.".into(),
             )]
-        } else if self.picked == 0 {
+        } else if self.picked == 0 || self.pickers.is_empty() {
             vec![point(Tone::Plain, "The new run has no check that is marked as one.".to_owned())]
         } else {
             let (whose, cases) = (listed(&self.pickers, 5), counted(self.picked, "case"));
@@ -186,8 +237,8 @@ impl Diff<'_> {
         let counts = [
             (self.reselected, "The runs have different settings of `algo` in"),
             (
-                self.count(Change::NotRunAgain),
-                "The engine or the pass that failed did not run again in",
+                self.untuned,
+                "What XLA or cudnn.benchmark may pick did not run, as `algo` leaves it out, in",
             ),
             (self.count(Change::Added), "Only the new run has"),
             (self.declined, "No check ran on either side in"),

@@ -14,6 +14,7 @@ use super::{
     comparison::{DiffOptions, refuse_misuse},
     pages::{Html, Markdown},
     slowdown::Slowdown,
+    snapshot::Failed,
 };
 use crate::{
     journal::{JournalError, JournalWriter},
@@ -38,10 +39,19 @@ impl<'a> Diff<'a> {
         options: DiffOptions<'a>,
     ) -> Result<Self, JournalError> {
         refuse_misuse([old, new], &options)?;
-        let mut folder = options.out.map(|out| Folder::start(out, new)).transpose()?;
-        let diff = Self::of([old, new], options, &mut |case, change, too_slow| {
-            folder.as_mut().map_or(Ok(()), |folder| folder.add(case, change, too_slow))
-        })?;
+        let compare = |is_comparable| {
+            let mut folder =
+                options.out.map(|out| Folder::start(out, new, is_comparable)).transpose()?;
+            let diff = Self::of([old, new], options, &mut |case, change, too_slow| {
+                folder.as_mut().map_or(Ok(()), |folder| folder.add(case, change, too_slow))
+            })?;
+            Ok::<_, JournalError>((diff, folder))
+        };
+        // Only the end shows whether a difference is a regression, which JUnit says of each case.
+        let (diff, folder) = match compare(true)? {
+            (diff, Some(_)) if !diff.is_comparable() => compare(false)?,
+            both => both,
+        };
         folder.map_or(Ok(()), |folder| folder.finish(&diff))?;
         Ok(diff)
     }
@@ -50,10 +60,11 @@ impl<'a> Diff<'a> {
 struct Folder {
     staging: Staging,
     junit: JunitFiles,
+    is_comparable: bool,
 }
 
 impl Folder {
-    pub fn start(out: &Path, new: &Runs) -> Result<Self, JournalError> {
+    pub fn start(out: &Path, new: &Runs, is_comparable: bool) -> Result<Self, JournalError> {
         if JournalWriter::holds_a_run(out) || is_merged(out) {
             return Err(JournalError::Refused(format!(
                 "{} holds a run, whose reports would be lost: choose another folder",
@@ -62,7 +73,7 @@ impl Folder {
         }
         let staging = Staging::new(out)?;
         let junit = JunitFiles::new(new.origin(), &staging);
-        Ok(Self { junit: junit.map_err(JournalError::writing(out))?, staging })
+        Ok(Self { junit: junit.map_err(JournalError::writing(out))?, staging, is_comparable })
     }
 
     pub fn add(
@@ -71,11 +82,18 @@ impl Folder {
         change: Option<(Change, String)>,
         too_slow: Option<Slowdown>,
     ) -> Result<(), JournalError> {
+        let is_failing_default = change.as_ref().is_some_and(|it| it.0 != Change::Missing)
+            && Failed::all_of(case).any(|failed| failed.hits_a_default());
         let (mark, kind, message) = match (change, too_slow) {
-            (Some((change, remark)), _) if change.is_regression() => {
+            (Some((change, remark)), _) if change.is_regression() && self.is_comparable => {
                 (Mark::Failure, "regression", format!("{change}: {remark}"))
             }
-            (_, Some(slowdown)) => (Mark::Failure, "slowdown", slowdown.remark),
+            (Some((change, remark)), _) if is_failing_default => {
+                (Mark::Failure, "default_pick", format!("{change}: {remark}"))
+            }
+            (_, Some(slowdown)) if self.is_comparable => {
+                (Mark::Failure, "slowdown", slowdown.remark)
+            }
             (Some((change, remark)), _) if is_skipped(change) => {
                 (Mark::Skipped, "not_compared", format!("{change}: {remark}"))
             }
@@ -111,7 +129,7 @@ impl Folder {
     }
 
     fn draft(&mut self, diff: &Diff) -> io::Result<()> {
-        let Self { staging, junit } = self;
+        let Self { staging, junit, .. } = self;
         let shortfalls = diff.shortfalls();
         if let Some(first) = shortfalls.first() {
             let (name, body) = ("every case was compared".to_owned(), shortfalls.join("\n"));
@@ -131,6 +149,7 @@ impl Folder {
 /// Whether a pass would say more of such a case than the runs show.
 fn is_skipped(change: Change) -> bool {
     change.is_uncompared()
+        || change.is_regression()
         || matches!(change, Change::NewlyKnown | Change::StillFailing | Change::Added)
 }
 

@@ -1,5 +1,7 @@
 //! What is kept of a case of the old run, and how its failures pair with those of the new one.
 
+use std::time::Duration;
+
 use super::slowdown::Times;
 use crate::{
     conv::{Algo, Selector},
@@ -23,6 +25,38 @@ pub(super) struct Snapshot {
     /// What was skipped, did not fit or could not be judged, without its knobs.
     unseen: Box<[Algo]>,
     setup: Option<(Box<[Selector]>, Passes)>,
+    limits: Limits,
+}
+
+/// The settings that decide whether a check that runs can fail.
+#[derive(Clone, Copy, Debug, Default)]
+struct Limits {
+    tolerance: Option<f64>,
+    repeat: u32,
+    timeout: Option<Duration>,
+}
+
+impl Limits {
+    fn of(case: &JudgedCase) -> Self {
+        let settings = &case.selected.settings;
+        let timeout = case.run.timeout.or(settings.timeout);
+        Self { tolerance: settings.tolerance.map(|it| it.0), repeat: settings.repeat, timeout }
+    }
+
+    /// Whether these may let a failure pass that had this status and `bound` under `other`.
+    fn may_hide(self, status: Status, bound: Option<f32>, other: Self) -> bool {
+        match status {
+            Status::Imprecise => match self.tolerance {
+                Some(own) => bound.is_none_or(|bound| own as f32 > bound),
+                None => other.tolerance.is_some(),
+            },
+            Status::Nondeterministic | Status::Flaky => self.repeat < other.repeat,
+            Status::Timeout => {
+                other.timeout.is_some_and(|its| self.timeout.is_none_or(|own| own > its))
+            }
+            _ => false,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -30,6 +64,8 @@ pub(super) struct OldFailure {
     pub fault: Culprit,
     pub known: KnownFailure,
     first_choice_of: Box<[Heuristic]>,
+    /// That of the real pass.
+    bound: Option<f32>,
 }
 
 pub(super) struct Failed<'c, 'a> {
@@ -79,6 +115,11 @@ impl<'c, 'a> Failed<'c, 'a> {
         self.finding.fault.is_some_and(|label| label.excuses())
     }
 
+    /// Whether it is on a default pick, and `--known` does not excuse it.
+    pub fn hits_a_default(&self) -> bool {
+        !self.is_known() && self.finding.concerns() == Some(Reach::Default)
+    }
+
     /// Whether `old` is of this engine, as far as numbers tell, and of no other fault.
     fn continues(&self, old: &OldFailure) -> bool {
         old.known.covers(&self.check.algo, self.result.device.record.info.cudnn())
@@ -99,7 +140,12 @@ impl Snapshot {
         let kept = |Failed { result, check, fault, .. }| {
             let (algo, cudnn) = (check.algo.clone(), result.device.record.info.cudnn());
             let known = KnownFailure { status: check.status, algo, reach: check.reach, cudnn };
-            OldFailure { fault, known, first_choice_of: check.first_choice_of[..].into() }
+            OldFailure {
+                fault,
+                known,
+                first_choice_of: check.first_choice_of[..].into(),
+                bound: check.precision.map(|it| it.bound),
+            }
         };
         Self {
             status: case.results.iter().map(|result| result.record.status).min(),
@@ -109,6 +155,7 @@ impl Snapshot {
             times: Times::of(case),
             unseen: case.checks().filter(is_unseen).map(|check| check.algo.family()).collect(),
             setup: Some((case.selected.settings.algo[..].into(), case.run.passes)),
+            limits: Limits::of(case),
         }
     }
 
@@ -167,7 +214,9 @@ impl Snapshot {
             let cudnn = result.device.record.info.cudnn();
             if is_declined(&old.known.algo, &result.record.checks) {
                 Fate::Declined
-            } else if old.known.now_passes(&sound, (selectors, passes), cudnn) {
+            } else if !Limits::of(case).may_hide(old.known.status, old.bound, self.limits)
+                && old.known.now_passes(&sound, (selectors, passes), cudnn)
+            {
                 Fate::Passes
             } else {
                 Fate::NotRun
@@ -197,7 +246,15 @@ impl Snapshot {
             _ => *algo == check.algo.family(),
         };
         let has_run = self.is_complete && !self.unseen.iter().any(hides);
-        has_run && has_pass && (self.selects_as(case) || selectors.iter().any(selects))
+        let is_looser = self.limits.may_hide(
+            check.status,
+            check.precision.map(|it| it.bound),
+            Limits::of(case),
+        );
+        has_run
+            && has_pass
+            && !is_looser
+            && (self.selects_as(case) || selectors.iter().any(selects))
     }
 }
 

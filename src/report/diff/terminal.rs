@@ -23,10 +23,15 @@ const SHOWN: usize = 20;
 
 impl fmt::Display for Diff<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.sameness()
+            .iter()
+            .try_for_each(|same| writeln!(f, "{YELLOW}note:{YELLOW:#} {same}\n"))?;
         let shown = if self.options.all { usize::MAX } else { SHOWN };
         for (change, cases) in self.changed() {
             match change {
-                _ if change.is_regression() => write_examples(f, RED, change.word(), cases, shown)?,
+                _ if change <= Change::DefaultFails => {
+                    write_examples(f, RED, change.word(), cases, shown)?
+                }
                 Change::Fixed => write_examples(f, GREEN, change.word(), cases, shown)?,
                 Change::StillFailing | Change::Added | Change::NotReached if !self.options.all => {
                     writeln!(f, "{BOLD}{change}{BOLD:#}: {}\n", counted(cases.count, "case"))?;

@@ -69,7 +69,9 @@ impl Failure {
             device: format!("{} of {host}: {}", result.device.name, result.device.description()),
             command: command::reproducing(case, result, finding),
             spec: command::spec(case, finding),
-            reach: result.check(finding).and_then(|it| reach::in_words(&case.selected.case, it)),
+            reach: result
+                .check(finding)
+                .and_then(|it| reach::in_words(&case.selected.case, it, result.platform())),
             fault: finding.fault.map(|label| gist(&label.fault.name)),
             details,
         }

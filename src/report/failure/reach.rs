@@ -2,7 +2,7 @@
 
 use crate::{
     conv::{Case, Keyword},
-    framework::{Framework, outside_contract, unsent},
+    framework::{Framework, Platform, outside_contract, unsent},
     outcome::{Check, Heuristic, Reach},
     report::text::listed,
 };
@@ -17,17 +17,17 @@ pub(in crate::report) fn in_brief(reach: Reach) -> &'static str {
 }
 
 /// Who gets this check's engine on this case, and what speaks against the case itself.
-pub(crate) fn in_words(case: &Case, check: &Check) -> Option<String> {
+pub(crate) fn in_words(case: &Case, check: &Check, on: Platform) -> Option<String> {
     let mut parts = Vec::from_iter(check.reach.map(|reach| whose_choice(reach, check)));
     let ways = [(Reach::Default, "picked by default"), (Reach::Autotune, "open to autotuning")];
     for (reach, how) in ways {
         let mut frameworks =
-            Framework::ALL.iter().filter(|it| it.reach(case, check) == Some(reach)).peekable();
+            Framework::ALL.iter().filter(|it| it.reach(case, check, on) == Some(reach)).peekable();
         if frameworks.peek().is_some() {
             parts.push(format!("{how} in {}", listed(frameworks, usize::MAX)));
         }
     }
-    let unsent = unsent(case);
+    let unsent = unsent(case, &check.algo, on);
     if !unsent.is_empty() {
         parts.push(format!("no framework sends {}", unsent.join(" with ")));
     }

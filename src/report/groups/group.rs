@@ -6,7 +6,7 @@ use super::picks::{CaseCount, Picks};
 use crate::{
     conv::{Algo, DataType, Keyword, Layout, Operation, Role, keywords},
     fault::{Culprit, Fault, FaultSource, Faults},
-    framework::unsent,
+    framework::{Platform, unsent},
     journal::FaultCounts,
     known::Finding,
     oracle::Status,
@@ -109,7 +109,7 @@ impl FailureGroup {
             finding.fault.is_some_and(|it| it.reaches_further && it.source != FaultSource::Found);
         self.outreaches_fault |= outreaches_fault;
         self.outreaches_baseline |= finding.outreaches_baseline;
-        check.iter().for_each(|check| self.picks.add(case, check));
+        check.iter().for_each(|check| self.picks.add(case, check, result.platform()));
 
         let standing = match (&finding.excuse, catalogued) {
             (Some(_), _) => Standing::Known,
@@ -123,7 +123,7 @@ impl FailureGroup {
             standing,
             unranked: reach.is_none(),
             reach,
-            unsent: !unsent(conv).is_empty(),
+            unsent: !unsent(conv, &finding.algo, result.platform()).is_empty(),
             status: finding.status,
         };
         let elements = |role| u128::from(conv.shape(role).elements());
@@ -147,7 +147,16 @@ impl FailureGroup {
     /// That of its foremost failure.
     pub fn place(&self) -> Place {
         let standings = self.symptoms.keys().map(|(place, ..)| place.standing);
-        Place { standing: standings.min().expect("it has a failure"), ..self.foremost().0 }
+        let mut place =
+            Place { standing: standings.min().expect("it has a failure"), ..self.foremost().0 };
+        if let Some(fault) = self.as_found() {
+            // Its smallest example has only the settings that the failure needs.
+            let smallest = fault.smallest();
+            place.unsent &=
+                !unsent(&smallest.case, &smallest.check.algo, Platform::default()).is_empty();
+            place.reach = place.reach.map(|_| fault.reach);
+        }
+        place
     }
 
     /// The smallest case in its foremost place.

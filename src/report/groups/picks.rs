@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::{
     conv::{Algo, Case, Keyword, Step},
-    framework::Framework,
+    framework::{Framework, Platform},
     oracle::Status,
     outcome::{Check, Heuristic, Reach},
     report::{
@@ -30,14 +30,21 @@ pub(in crate::report) enum Picker {
 }
 
 impl Picker {
-    pub fn all_of(case: &Case, check: &Check) -> BTreeSet<Self> {
+    pub fn all_of(case: &Case, check: &Check, on: Platform) -> BTreeSet<Self> {
         let mut pickers = BTreeSet::new();
         // Nobody gets past a step that fails.
         let is_step = check.status.is_failure() && matches!(check.algo, Algo::Step(_));
         if check.reach == Some(Reach::Default) || is_step {
             let frameworks = Framework::ALL.iter().filter(|framework| match check.algo {
-                Algo::Step(step) => step != Step::Legacy && framework.never_sends(case).is_empty(),
-                _ => framework.reach(case, check) == Some(Reach::Default),
+                Algo::Step(Step::Graph)
+                    if check.only_in_mode_b && **framework == Framework::PyTorch =>
+                {
+                    false
+                }
+                Algo::Step(step) => {
+                    step != Step::Legacy && framework.never_sends(case, on).is_empty()
+                }
+                _ => framework.reach(case, check, on) == Some(Reach::Default),
             });
             pickers.extend(frameworks.copied().map(Self::Framework));
             pickers
@@ -65,12 +72,12 @@ pub(in crate::report) struct Picks {
 }
 
 impl Picks {
-    pub(super) fn add(&mut self, judged: &JudgedCase, check: &Check) {
+    pub(super) fn add(&mut self, judged: &JudgedCase, check: &Check, on: Platform) {
         let case = &judged.selected.case;
-        self.has_errata |= engine_to_block(case, check).is_ok();
-        let autotunes = |one: &&Framework| one.reach(case, check) == Some(Reach::Autotune);
+        self.has_errata |= engine_to_block(case, check, on).is_ok();
+        let autotunes = |one: &&Framework| one.reach(case, check, on) == Some(Reach::Autotune);
         self.autotuners.extend(Framework::ALL.iter().filter(autotunes));
-        let pickers = Picker::all_of(case, check);
+        let pickers = Picker::all_of(case, check, on);
         self.lacks_reach |= check.reach.is_none() && pickers.is_empty();
         if !pickers.is_empty() {
             self.cases.add(judged);

@@ -12,7 +12,14 @@ pub(in crate::report) fn counted_tests<'a>(summary: &'a Summary) -> Vec<(&'a str
         let message = body.clone();
         (&**class, Test { name, seconds: 0.0, mark: Mark::Pass, kind: "", message, body })
     });
-    faults.chain(passes).collect()
+    let left_out = summary.left_out.iter().map(|(name, sentence)| {
+        let (name, message, body) = (name.clone(), sentence.clone(), sentence.clone());
+        (
+            "hunt.left_out",
+            Test { name, seconds: 0.0, mark: Mark::Skipped, kind: "not_run", message, body },
+        )
+    });
+    faults.chain(left_out).chain(passes).collect()
 }
 
 fn fault(group: &FailureGroup) -> Test {

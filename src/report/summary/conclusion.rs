@@ -77,6 +77,15 @@ impl Summary<'_> {
             gaps.push(format!("{cases} not run: {why}. `convspec resume` runs the rest."));
         } else if self.broke_down() {
             gaps.push(format!("The run broke down: {}.", listed(why, 6)));
+        } else if let Some(ending) = self
+            .endings()
+            .find(|it| matches!(it, None | Some(Ending::Signal(_))))
+            .filter(|_| !self.lists_cases())
+        {
+            gaps.push(format!(
+                "The hunt's time was not up: {}. `convspec resume` goes on.",
+                why_it_stopped(ending)
+            ));
         }
         let of_devices = self.runs.devices.iter().flat_map(|device| {
             device.record.gaps.iter().map(|gap| format!("{}: {gap}", device.name))
@@ -103,7 +112,7 @@ impl Summary<'_> {
         }
         // With more shards than jobs, some rightly have nothing to do.
         let idle_shard = self.one_shard && self.counts.cases == 0 && self.lists_cases();
-        if self.counts.checks_that_ran() == 0
+        if self.counts.checks_that_ran() == self.counts.in_planning
             && !idle_shard
             && self.runs.first().work != Work::Floor
         {
@@ -163,7 +172,17 @@ impl Summary<'_> {
                 "case",
                 "ran no default pick: `algo = heuristic` adds those.",
             ),
+            (
+                reaches.without_tensor_cores,
+                "case",
+                "had `math = fma` in 16 bits, and so ran none of the tensor-core engines that frameworks pick.",
+            ),
             (outside, "case", &*why),
+            (
+                counts.cut_short,
+                "case",
+                "failed before an engine was chosen, which left the engines of that API unchecked.",
+            ),
             (counts.cleared, "passing check", cleared),
             (counts.inconclusive, "passing check", too_wide),
             (counts.partly_covered, "passing check", "covered only part of a long reduction."),
@@ -178,15 +197,12 @@ impl Summary<'_> {
         });
         let compiled = "The engines that compile at run time were left out, by --skip-compiled.";
         let compiled = self.runs.first().skips_compiled.then(|| compiled.to_owned());
-        let is_early =
-            |ending: &_| matches!(ending, None | Some(Ending::Signal(_) | Ending::FailFast));
-        let early = self.endings().find(is_early).filter(|_| !self.lists_cases());
-        let early = early.map(|ending| format!("Its time was not up: {}.", why_it_stopped(ending)));
+        let left_out = self.left_out.iter().take(GAPS).map(|(_, sentence)| sentence.clone());
         compiled
             .into_iter()
             .chain(remarks)
             .chain(dormant)
-            .chain(early)
+            .chain(left_out)
             .chain(self.notes.clone())
             .collect()
     }

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::{
-    conv::Keyword,
+    conv::{Algo, Keyword},
     journal::HuntRecord,
-    known::Verdict,
+    known::{Excuse, Verdict},
     oracle::Status,
     report::{judged::JudgedCase, text::grouped},
 };
@@ -24,14 +24,18 @@ pub(in crate::report) struct Counts {
     pub partly_covered: u64,
     /// Passing checks that got fewer sets of data than their case asks for.
     pub too_slow: u64,
-    /// Passing checks that ran beside a stray write, and were cleared of it by running alone.
+    /// Passing checks that an earlier release cleared of a failure beside a stray write.
     pub cleared: u64,
+    /// Checks that failed before they were executed, where the spec does not say that they do.
+    pub in_planning: u64,
+    /// Cases in which no engine of some API was planned, as asking it failed.
+    pub cut_short: u64,
 }
 
 impl Counts {
     /// A hunt does not count its failing cases by fault, so they are known only if all faults are.
     pub fn of_totals(totals: &HuntRecord, all_known: bool) -> Self {
-        let mut counts = Self::default();
+        let mut counts = Self { in_planning: totals.in_planning, ..Self::default() };
         for (&status, &cases) in &totals.cases {
             let verdict = match status {
                 Status::Pass => Verdict::Passed,
@@ -56,6 +60,14 @@ impl Counts {
             self.verdicts[verdict as usize] += 1;
             self.case_statuses[status as usize] += 1;
         }
+        let unasserted =
+            case.findings().filter(|(_, it)| !matches!(it.excuse, Some(Excuse::Expected(_))));
+        let failed = unasserted.filter_map(|(result, finding)| result.check(finding));
+        let early = Vec::from_iter(failed.filter(|check| check.in_planning));
+        self.in_planning += early.len() as u64;
+        self.cut_short += u64::from(
+            early.iter().any(|it| matches!(it.algo, Algo::Step(_)) && !it.only_in_mode_b),
+        );
         for check in case.checks() {
             self.check_statuses[check.status as usize] += 1;
             if check.status == Status::Pass {

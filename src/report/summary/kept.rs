@@ -18,7 +18,7 @@ use crate::{
         hunts::Hunts,
         judged::JudgedCase,
         speed::Speed,
-        text::grouped,
+        text::{counted, grouped, listed},
     },
 };
 
@@ -49,6 +49,8 @@ pub struct Summary<'a> {
     pub(in crate::report) files: Vec<&'static str>,
     /// The passing cases that were only counted, by class.
     pub(in crate::report) unlisted: Vec<(String, u64)>,
+    /// Each known fault for which a hunt left engines out, with a sentence on that.
+    pub(in crate::report) left_out: Vec<(String, String)>,
     /// Where the reports are, and into how many files JUnit is split.
     pub(in crate::report) written: (PathBuf, usize),
 }
@@ -79,6 +81,7 @@ impl<'a> Summary<'a> {
             notes: Vec::new(),
             files: Vec::new(),
             unlisted: Vec::new(),
+            left_out: Vec::new(),
             written: Default::default(),
         }
     }
@@ -137,6 +140,14 @@ impl<'a> Summary<'a> {
         self.counts = Counts::of_totals(&hunts.totals, self.groups.sorted(false).is_empty());
         self.reaches.count_faults(&self.groups);
         self.charts.growths = Growth::all(&hunts.timelines);
+        for (name, engines) in &hunts.totals.left_out {
+            let (name, checks) = (gist(name), counted(engines.values().sum(), "check"));
+            let engines = listed(engines.keys(), 8);
+            let sentence = format!(
+                "The known fault {name} kept {engines} out of {checks}, as it costs a worker."
+            );
+            self.left_out.push((name, sentence));
+        }
         self.unlisted = Vec::from_iter(hunts.totals.passed_in.clone());
         (self.unused_baseline, self.files) = (0, vec![FAULTS_FILE]);
         match hunts.kernels.len() as u64 {

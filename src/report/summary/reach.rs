@@ -1,7 +1,7 @@
 //! Whom a run's failures concern, and whom its passes speak for.
 
 use crate::{
-    conv::{Algo, Keyword},
+    conv::{Algo, Keyword, Math},
     framework::outside_contract,
     outcome::Reach,
     report::{
@@ -21,6 +21,8 @@ pub(in crate::report) struct Reaches {
     pub(super) ran: [u64; Reach::ALL.len()],
     /// Cases in which engines ran, but no first choice.
     pub without_default: u64,
+    /// Cases with `math = fma` in a 16-bit type.
+    pub without_tensor_cores: u64,
     /// Cases that cuDNN's manual does not allow, and why it does not allow the first.
     pub outside_contract: Option<(u64, &'static str)>,
 }
@@ -71,6 +73,12 @@ impl Reaches {
         let reaches = checks.filter(|check| check.status.ran()).filter_map(|check| check.reach);
         let widest = reaches.inspect(|&reach| self.ran[reach as usize] += 1).min();
         self.without_default += u64::from(widest > Some(Reach::Default));
+        let conv = &case.selected.case;
+        self.without_tensor_cores += u64::from(
+            conv.math == Math::Fma
+                && conv.input.data_type.size() == 2
+                && case.run.cudnn().is_some(),
+        );
         if let Some(why) = outside_contract(&case.selected.case) {
             self.outside_contract.get_or_insert((0, why)).0 += 1;
         }

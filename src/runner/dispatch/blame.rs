@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    Action, Dispatcher, End,
+    Action, Dispatcher, End, Worker,
     assignment::Assignment,
     cases::KNOWN_GOOD_ID,
     event::{Loss, OWN_ERROR},
@@ -77,10 +77,17 @@ impl Dispatcher<'_> {
         let has_users_limit = |&case: &CaseId| {
             self.options.timeout.or(self.cases.node(case).settings.timeout).is_some()
         };
+        let uuid = |worker: &Worker| worker.record.info.uuid.clone();
+        let is_beside = |(other, worker): (usize, &Worker)| {
+            other != position && uuid(worker) == uuid(&self.workers[position]) && worker.has_work()
+        };
+        let was_shared =
+            assignment.flights.len() > 1 || self.workers.iter().enumerate().any(is_beside);
+        let is_hasty =
+            self.options.work == Work::Hunt || assignment.flights.keys().any(has_users_limit);
         let doubt = match loss {
             Loss::Poisoned(_) if assignment.flights.len() == 1 => Doubt::OneCase,
-            Loss::Stall(_) if self.options.work == Work::Hunt => Doubt::Harmless,
-            Loss::Stall(_) if assignment.flights.keys().any(has_users_limit) => Doubt::Harmless,
+            Loss::Stall(_) if is_hasty && was_shared => Doubt::Harmless,
             // It has its gap already.
             Loss::Bug(_) => Doubt::Harmless,
             _ => Doubt::Open,
@@ -89,13 +96,18 @@ impl Dispatcher<'_> {
         let triage = CrashTriage {
             suspects: likeliest_first(assignment.flights, loss),
             unexplained: Some(cause),
+            lost: Some(position),
             doubt,
             spent: Duration::ZERO,
             held: None,
         };
         // A device that keeps crashing fills the queue, and must then show that it is sound.
         let handed_over = self.risky.iter().filter(|other| other.unexplained.is_some()).count();
-        if self.has_reserved_worker() && handed_over < MOST_HANDED_OVER {
+        // What does not recur elsewhere may be this device's own, and a stall would be let off.
+        if self.has_reserved_worker()
+            && handed_over < MOST_HANDED_OVER
+            && !matches!(loss, Loss::Stall(_))
+        {
             self.risky.push_front(triage);
         } else {
             self.workers[position].triage = Some(triage);
@@ -145,11 +157,11 @@ impl Dispatcher<'_> {
         let Some(mut triage) = self.workers[position].triage.take_if(|t| t.is_over()) else {
             return;
         };
-        let mut survivors = triage.take_survivors();
+        let (mut survivors, lost) = (triage.take_survivors(), triage.lost.unwrap_or(position));
         match (triage.unexplained.take(), triage.doubt, &mut survivors[..]) {
             (None, ..) => {}
             (Some(cause), Doubt::Harmless, _) => self.note(
-                position,
+                lost,
                 format!("this did not recur when the cases in flight ran alone: {cause}"),
             ),
             (Some(cause), Doubt::OneCase, [(_, outcome)]) => {
@@ -159,7 +171,7 @@ impl Dispatcher<'_> {
             }
             (Some(cause), ..) => {
                 let cases = survivors.iter().map(|(case, _)| *case).collect();
-                self.leave_unexplained(position, "did not recur", &cause, cases);
+                self.leave_unexplained(lost, "did not recur", &cause, cases);
             }
         }
         survivors.into_iter().for_each(|(case, outcome)| self.finish(position, case, outcome));
@@ -175,7 +187,7 @@ impl Dispatcher<'_> {
         let is_lost = triage.doubt != Doubt::Harmless || self.options.work == Work::Hunt;
         if let Some(cause) = triage.unexplained.as_ref().filter(|_| is_lost) {
             let cases = triage.suspects.iter().map(|suspect| suspect.case).collect();
-            self.leave_untraced(position, cause, cases);
+            self.leave_untraced(triage.lost.unwrap_or(position), cause, cases);
         }
         Some(triage)
     }

@@ -83,9 +83,14 @@ impl Suspect {
     pub fn blame(&mut self, flight: Flight, status: Status, reason: String) -> Option<Outcome> {
         self.seconds += flight.waited.as_secs_f64();
         let whole_case = Algo::Step(Step::Case);
-        let was_told =
-            |algo: &Algo| self.settled[..self.told].iter().any(|check| check.algo == *algo);
-        let algo = flight.algo.filter(|algo| !was_told(algo)).unwrap_or(whole_case.clone());
+        let told = |algo: &Algo| self.settled[..self.told].iter().find(|check| check.algo == *algo);
+        // The graph API is asked once more, without mode B, before it is given up.
+        let graph = Algo::Step(Step::Graph);
+        let asks_again = told(&graph).is_none();
+        let algo = flight
+            .algo
+            .filter(|algo| told(algo).is_none_or(|check| *algo == graph && check.only_in_mode_b));
+        let algo = algo.unwrap_or(whole_case.clone());
         let last = algo == whole_case;
         // A check can take the worker down after it has been judged, as when its plan is freed.
         let judged = self.settled.iter().find(|check| check.algo == algo);
@@ -95,7 +100,8 @@ impl Suspect {
             reach,
             rank,
             first_choice_of,
-            only_in_mode_b,
+            only_in_mode_b: if algo == graph { asks_again } else { only_in_mode_b },
+            in_planning: flight.stage == Stage::Planning && known.executions == 0,
             ..Check::because(algo, status, reason)
         });
         last.then(|| Outcome { checks: mem::take(&mut self.settled), ..Outcome::default() })
@@ -120,6 +126,8 @@ pub(super) struct CrashTriage {
     pub suspects: VecDeque<Suspect>,
     /// What happened to the worker, until a suspect explains it.
     pub unexplained: Option<String>,
+    /// The position of that worker, which may have handed its suspects to another.
+    pub lost: Option<usize>,
     pub doubt: Doubt,
     /// The time since the loss.
     pub spent: Duration,
@@ -132,7 +140,7 @@ impl CrashTriage {
     pub fn foreseen(case: CaseId) -> Self {
         let suspects = [Suspect::new(case)].into();
         let (doubt, spent) = (Doubt::Harmless, Duration::ZERO);
-        Self { suspects, unexplained: None, doubt, spent, held: None }
+        Self { suspects, unexplained: None, lost: None, doubt, spent, held: None }
     }
 
     /// Whether the loss is explained, or every suspect has had its tries.

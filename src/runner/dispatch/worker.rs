@@ -101,6 +101,12 @@ impl Worker {
         }
     }
 
+    /// The same for a device that cannot be used, for this reason.
+    pub fn retired(mut self, reason: Option<String>) -> Self {
+        (self.life, self.record.retired) = (Life::Retired, reason);
+        self
+    }
+
     /// How many tasks it runs at a time.
     pub fn lanes(&self) -> usize {
         self.lanes

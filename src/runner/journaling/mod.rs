@@ -144,6 +144,9 @@ impl Sink for Journaling<'_> {
         };
         for case in &mut task.cases {
             case.hints.known = self.known.expected(&case.case, &device.info);
+            case.hints.strays = [self.known, Faults::catalogue()]
+                .map(|it| it.strays(&case.case, &device.info))
+                .concat();
             let hangs = self.hangs.entry(device.label.clone()).or_default();
             case.hints.avoided = hangs.set_aside(&case.case, so_far);
             case.hints.reports_early = true;

@@ -14,6 +14,7 @@ use crate::{
 /// process, because cuDNN keeps kernels in it past the last handle.
 pub(in crate::device) struct Gpu {
     pub(super) api: &'static Api,
+    device: CUdevice,
     context: CUcontext,
     /// The model, such as `NVIDIA H100 80GB HBM3`.
     pub name: String,
@@ -22,6 +23,8 @@ pub(in crate::device) struct Gpu {
     /// The compute capability, 90 for an H100.
     pub sm: u32,
     pub multiprocessors: u64,
+    /// Whether it admits one process at a time.
+    pub is_exclusive: bool,
 }
 
 // SAFETY: a context may be current on any number of threads, and the driver locks it itself.
@@ -44,20 +47,33 @@ impl Gpu {
 
     /// Opens a visible GPU and binds this thread to it.
     pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
+        Self::look(ordinal)?.with_context(ordinal)
+    }
+
+    /// Takes the context, which fails on a GPU that is full or another's.
+    pub fn with_context(mut self, ordinal: u32) -> Result<Arc<Self>, DeviceError> {
+        // SAFETY: it writes one context.
+        let status = unsafe { (self.api.cuDevicePrimaryCtxRetain)(&mut self.context, self.device) };
+        self.api.check(&format!("opening GPU {ordinal}"), status)?;
+        self.bind()?;
+        Ok(Arc::new(self))
+    }
+
+    /// What is known of a visible GPU without a context.
+    pub fn look(ordinal: u32) -> Result<Self, DeviceError> {
         let (api, count) = (Api::get()?, Self::count()?);
         if ordinal >= count {
             let message = format!("there is no GPU {ordinal}: the driver shows {count}, from 0");
             return Err(DeviceError::NoGpu(message));
         }
         let check = |status| api.check(&format!("opening GPU {ordinal}"), status);
-        let (mut device, mut context): (CUdevice, _) = (0, ptr::null_mut());
+        let mut device: CUdevice = 0;
         let (mut name, mut uuid) = ([0; 256], [0; 16]);
         // SAFETY: each call writes one value of the type that it is given, or a bounded string.
         unsafe {
             check((api.cuDeviceGet)(&mut device, ordinal as c_int))?;
             check((api.cuDeviceGetName)(name.as_mut_ptr(), name.len() as c_int, device))?;
             check((api.cuDeviceGetUuid_v2)(&mut uuid, device))?;
-            check((api.cuDevicePrimaryCtxRetain)(&mut context, device))?;
         }
         let attribute = |attribute: Attribute| {
             let mut value = 0;
@@ -65,17 +81,17 @@ impl Gpu {
             check(unsafe { (api.cuDeviceGetAttribute)(&mut value, attribute as _, device) })
                 .map(|()| value as u32)
         };
-        let gpu = Self {
+        Ok(Self {
             api,
-            context,
+            device,
+            context: ptr::null_mut(),
+            is_exclusive: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE)? != 0,
             name: Shared::text(&name),
             uuid: uuid_text(uuid),
             sm: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
                 + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?.into(),
-        };
-        gpu.bind()?;
-        Ok(Arc::new(gpu))
+        })
     }
 
     /// Makes this GPU the one that the calling thread works on.
