@@ -100,7 +100,10 @@ fn choose(
     if wanted.tuned {
         tune::choose(planner, memory, &mut plans)?;
     }
-    if plans.is_empty() && planner.settled.is_empty() {
+    let is_idle = plans.is_empty() && planner.settled.is_empty();
+    if let (true, Some(reason)) = (is_idle, &wanted.unsent) {
+        planner.settled.push(Check::unsupported(WHOLE_CASE, Cause::Skipped, reason));
+    } else if is_idle {
         let reason = "no algorithm or engine that `algo` selects takes this case";
         planner.settled.push(Check::unsupported(WHOLE_CASE, Cause::Declined, reason));
     }

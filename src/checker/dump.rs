@@ -38,8 +38,15 @@ pub(super) fn dump(
         hints: Default::default(),
     };
     let (passes, work, isolation) = (Passes::Real, Work::Check, Isolation::Together);
-    let task =
-        Task { cases: Vec::new(), passes, work, isolation, has_timeout: false, registry: None };
+    let task = Task {
+        cases: Vec::new(),
+        passes,
+        work,
+        isolation,
+        has_timeout: false,
+        registry: None,
+        errata: None,
+    };
     let cx = Context::new(lane, &task, &item, &|_| {});
     if let Some(check) = cx.without_memory(&WHOLE_CASE, cx.footprint.least(0)) {
         return Err(DeviceError::Machine(check.reason.unwrap_or_default()));

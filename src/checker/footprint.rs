@@ -1,7 +1,7 @@
 //! The memory that a case needs. It depends on the case alone, never on its neighbours.
 
 use crate::{
-    conv::Case,
+    conv::{Bytes, Case},
     device::{
         arena::aligned,
         frame::{Frame, Workspace},
@@ -41,4 +41,9 @@ impl Footprint {
         let room = capacity.saturating_sub(self.least(0));
         room.saturating_sub(Workspace::extent(room) - room)
     }
+}
+
+/// The least arena in which an engine without a workspace can be checked on the case.
+pub(crate) fn least_memory(case: &Case) -> Bytes {
+    Bytes(Footprint::new(case).least(0))
 }

@@ -28,6 +28,7 @@ mod waves;
 
 pub(crate) use cores::STACK_BYTES;
 pub use dump::Dumped;
+pub(crate) use footprint::least_memory;
 pub use peers::Peers;
 pub use task::{Exploring, Hints, Isolation, Progress, Stage, Task, TaskCase};
 

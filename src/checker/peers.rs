@@ -1,5 +1,7 @@
 //! What the threads of one worker share besides the device.
 
+use std::path::PathBuf;
+
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
@@ -21,6 +23,8 @@ pub struct Peers {
     pub(super) cores: Cores,
     /// It is fair, so a thread that wants the device alone waits only for the batches in hand.
     pub(super) turns: RwLock<()>,
+    /// The files by which it takes turns with other workers of its GPU.
+    pub(super) others: Option<[PathBuf; 2]>,
     failed_alone: Mutex<FxHashMap<Offence, u32>>,
 }
 
@@ -30,8 +34,14 @@ impl Peers {
         Self {
             cores: Cores::new(threads),
             turns: RwLock::default(),
+            others: None,
             failed_alone: Mutex::default(),
         }
+    }
+
+    /// The same, beside other workers that lock these files.
+    pub fn beside(self, others: Option<[PathBuf; 2]>) -> Self {
+        Self { others, ..self }
     }
 
     pub(super) fn note_failed_alone(&self, case: &Case, check: &Check) {

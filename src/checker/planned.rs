@@ -102,6 +102,7 @@ impl Planned {
             cause: None,
             reason: None,
             mismatch: None,
+            harm: None,
             exact: None,
             covered_by: None,
             precision: None,

@@ -40,7 +40,7 @@ pub(super) fn plan(
             None => {
                 // Alone, so that what it finds needs no confirming.
                 let [lease] = memory.wait_for(cx, [scratch.0]);
-                let _alone = Turn::take(cx, Access::Exclusive);
+                let _alone = Turn::take(cx, Access::Timed)?;
                 cx.enter(Stage::Running, &algo);
                 let ended = cx.timed(Phase::Library, || run(lease.region.part(0, scratch.0)));
                 cx.kernels.collect(0)?;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     compiler::CaseId,
     conv::{Algo, Case, RunSettings, keywords},
+    framework::errata::ErrataFile,
     oracle::{Passes, Status},
     outcome::{Check, Outcome, Work},
 };
@@ -24,6 +25,8 @@ pub struct Task {
     pub isolation: Isolation,
     /// The registry's file, for `algo = tuned`, in place of the default one.
     pub registry: Option<PathBuf>,
+    /// The errata that the frameworks' picks follow.
+    pub errata: Option<ErrataFile>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -18,6 +18,7 @@ use clap::{Parser, Subcommand};
     version,
     after_help = "\
 Examples:
+  convspec verify -- python train.py         is cuDNN right for this program?
   convspec init                              write starter.conv
   convspec check starter.conv                count its cases
   convspec run starter.conv --device auto    check them on the GPUs, or else on the CPU
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a program, and check cuDNN on its layers at every size that it will meet
+    Verify(commands::verify::Args),
     /// Compile specs and count their cases, jobs, FLOPs, memory and time
     Check(commands::check::Args),
     /// Print one line for each case: its class, a tab and its name
@@ -88,6 +91,7 @@ enum Command {
 pub fn main() -> ExitCode {
     running::signals::survive_file_size_limit();
     let ended = match Cli::parse().command {
+        Command::Verify(args) => commands::verify::run(args),
         Command::Check(args) => commands::check::run(args),
         Command::List(args) => commands::list::run(args),
         Command::Plan(args) => commands::plan::run(args),

@@ -34,6 +34,27 @@ keywords! {
     }
 }
 
+keywords! {
+    /// What a framework comes to run.
+    pub enum Pick {
+        /// With PyTorch's defaults.
+        PyTorch = "pytorch",
+        /// With `cudnn.benchmark = True`.
+        PyTorchBenchmark = "pytorch_benchmark",
+        /// What XLA's autotuner tries.
+        Xla = "xla",
+        /// With ONNX Runtime's defaults.
+        OnnxRuntime = "onnxruntime",
+    }
+}
+
+impl Pick {
+    /// Whether it times a whole list, and so may come to any of it.
+    pub fn autotunes(self) -> bool {
+        matches!(self, Self::PyTorchBenchmark | Self::Xla)
+    }
+}
+
 /// One tuning knob of a graph engine, printed as cuDNN's frontend does: `k2=4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, derive_more::Display)]
 #[display("k{kind}={value}")]
@@ -99,6 +120,8 @@ pub enum Selector {
     Fastest,
     /// The registry's choice, tuned on a miss.
     Tuned,
+    /// What a framework picks.
+    Pick(Pick),
     /// One algorithm or configuration. An engine without knobs stands for all its offered ones.
     One(Algo),
 }
@@ -117,11 +140,13 @@ impl Selector {
     /// Every selector that is one word.
     pub fn words() -> impl Iterator<Item = &'static str> {
         let groups = GROUPS.into_iter().map(|(word, _)| word);
-        groups.chain(NamedAlgo::ALL.iter().map(|algo| algo.word()))
+        groups
+            .chain(Pick::ALL.iter().map(|pick| pick.word()))
+            .chain(NamedAlgo::ALL.iter().map(|algo| algo.word()))
     }
 
     /// Whether `algo` belongs to this selector by its name. That is never so for `heuristic`,
-    /// `fastest` and `tuned`, whose members only a device knows.
+    /// `fastest`, `tuned` and the picks, whose members only a device knows.
     pub fn names(&self, algo: &Algo) -> bool {
         match (self, algo) {
             (Self::All, _)
@@ -214,6 +239,7 @@ impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::One(algo) => algo.fmt(f),
+            Self::Pick(pick) => pick.fmt(f),
             _ => GROUPS.iter().filter(|(_, group)| group == self).try_for_each(|(w, _)| f.pad(w)),
         }
     }
@@ -225,6 +251,7 @@ impl FromStr for Selector {
     fn from_str(text: &str) -> Result<Self, String> {
         let group = GROUPS.into_iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
         (group.map(|(_, group)| group))
+            .or_else(|| Pick::from_word(text).map(Self::Pick))
             .or_else(|| NamedAlgo::from_word(text).map(Algo::Named).map(Self::One))
             .or_else(|| parse_engine(text).map(Self::One))
             .ok_or_else(|| format!("`{text}` is not an algorithm, an engine or a group of them"))

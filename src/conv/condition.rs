@@ -37,6 +37,8 @@ impl Comparison {
 pub struct Facts<'a> {
     /// The version of cuDNN; none on the CPU.
     pub cudnn: Option<Version>,
+    /// That of cuBLASLt, where it is known.
+    pub cublaslt: Option<Version>,
     /// The compute capability, 90 for an H100; none on the CPU.
     pub sm: Option<u32>,
     /// The check in question.
@@ -53,6 +55,8 @@ pub enum Condition {
     Fixed(bool),
     /// Compares as many parts as are given, so 9.14.1 is `== 9.14`.
     Cudnn(Comparison, Vec<u32>),
+    /// The same for cuBLASLt.
+    Cublaslt(Comparison, Vec<u32>),
     /// Compares the compute capability.
     Sm(Comparison, u32),
     /// The selector names the check.
@@ -79,7 +83,11 @@ impl Condition {
     /// Whether the answer can differ between the checks of one case.
     pub fn mentions_algo(&self) -> bool {
         match self {
-            Self::Fixed(_) | Self::Cudnn(..) | Self::Sm(..) | Self::NoCudnn => false,
+            Self::Fixed(_)
+            | Self::Cudnn(..)
+            | Self::Cublaslt(..)
+            | Self::Sm(..)
+            | Self::NoCudnn => false,
             Self::Algo(_) | Self::Compiled => true,
             Self::Not(inner) => inner.mentions_algo(),
             Self::And(parts) | Self::Or(parts) => parts.iter().any(Self::mentions_algo),
@@ -88,12 +96,16 @@ impl Condition {
 
     /// The answer for these facts.
     pub fn holds(&self, facts: &Facts<'_>) -> bool {
+        let compare = |version: Option<Version>, comparison: &Comparison, parts: &[u32]| {
+            let actual = version.map(|it| [it.major, it.minor, it.patch]);
+            actual.is_some_and(|it| {
+                comparison.holds(it.iter().take(parts.len()).cmp(parts.iter().take(3)))
+            })
+        };
         match self {
             Self::Fixed(answer) => *answer,
-            Self::Cudnn(comparison, parts) => facts.cudnn.is_some_and(|version| {
-                let actual = [version.major, version.minor, version.patch];
-                comparison.holds(actual.iter().take(parts.len()).cmp(parts.iter().take(3)))
-            }),
+            Self::Cudnn(comparison, parts) => compare(facts.cudnn, comparison, parts),
+            Self::Cublaslt(comparison, parts) => compare(facts.cublaslt, comparison, parts),
             Self::Sm(comparison, sm) => facts.sm.is_some_and(|own| comparison.holds(own.cmp(sm))),
             Self::Algo(selector) => selector.names(facts.algo),
             Self::Compiled => facts.compiles,

@@ -73,7 +73,8 @@ impl Case {
         match selector {
             _ if !self.is_fused() || self.has_ready_kernels() => 0.0,
             Selector::Legacy | Selector::Fastest => 0.0,
-            Selector::Heuristic | Selector::One(_) => 0.2,
+            Selector::Pick(pick) if pick.autotunes() => 2.0,
+            Selector::Heuristic | Selector::Pick(_) | Selector::One(_) => 0.2,
             Selector::All | Selector::Graph | Selector::Knobs | Selector::Tuned => 2.0,
         }
     }
@@ -87,7 +88,8 @@ fn typical_cost(selector: &Selector) -> (f64, f64) {
         Selector::Graph => (0.04, 5.5),
         Selector::Knobs => (0.3, 40.0),
         Selector::Legacy | Selector::Fastest => (0.001, 2.5),
-        Selector::Heuristic => (0.005, 1.0),
+        Selector::Pick(pick) if pick.autotunes() => (0.04, 5.5),
+        Selector::Heuristic | Selector::Pick(_) => (0.005, 1.0),
         Selector::One(_) => (0.001, 1.0),
     }
 }
@@ -123,8 +125,13 @@ impl Estimate {
         if case.probe.is_some() {
             return Self { device: 0.002, host: 0.0, longest: 0.002 };
         }
-        let compiled =
-            Facts { cudnn: None, sm: None, algo: &Algo::Step(Step::Graph), compiles: true };
+        let compiled = Facts {
+            cudnn: None,
+            cublaslt: None,
+            sm: None,
+            algo: &Algo::Step(Step::Graph),
+            compiles: true,
+        };
         let compiles =
             !skips_compiled && !settings.skip.iter().any(|skip| skip.when.holds(&compiled));
         let (mut device, mut host) = (0.0, 0.0);
@@ -176,7 +183,8 @@ fn compiled_plans(case: &Case, selector: &Selector) -> f64 {
     };
     match selector {
         Selector::Legacy | Selector::Fastest | Selector::One(_) => 0.0,
-        Selector::Heuristic => first_choices,
+        Selector::Pick(pick) if pick.autotunes() => proposed,
+        Selector::Heuristic | Selector::Pick(_) => first_choices,
         Selector::All | Selector::Graph | Selector::Tuned => proposed,
         Selector::Knobs => 20.0 * proposed,
     }

@@ -23,7 +23,7 @@ mod tensor;
 mod version;
 mod words;
 
-pub use algo::{Algo, Knob, NamedAlgo, Selector, Step};
+pub use algo::{Algo, Knob, NamedAlgo, Pick, Selector, Step};
 pub use bytes::Bytes;
 pub use case::{Case, CaseDraft, DataKey};
 pub use condition::{Comparison, Condition, Expectation, Expected, Facts, Skip};
@@ -34,7 +34,7 @@ pub use keyword::Keyword;
 pub(crate) use keyword::keywords;
 pub(crate) use operation::Operation;
 pub use real::Real;
-pub use settings::RunSettings;
+pub use settings::{Recorded, RunSettings};
 pub use shape::Shape;
 pub use storage::{Placement, Storage, StorageAxis};
 pub(crate) use tensor::{Tensor, TensorName};

@@ -6,7 +6,8 @@ use std::{
 };
 
 use super::{
-    Axis, Case, CaseDraft, Geometry, Keyword, Real, Role, RunSettings, Shape, fusion::Fusion,
+    Axis, Case, CaseDraft, Geometry, Keyword, Real, Recorded, Role, RunSettings, Shape,
+    fusion::Fusion,
 };
 
 /// The inverse of `Display`.
@@ -106,6 +107,10 @@ fn run_settings(text: &mut Settings) -> Option<RunSettings> {
         workspace: text.get(&["workspace"]),
         tolerance: text.get(&["tolerance"]).map(Real),
         repeat: text.get(&["repeat"]).unwrap_or(default.repeat),
+        recorded: text.get(&["recorded"]).map(|cudnn| Recorded {
+            cudnn,
+            is_nearby: text.take(&["tags"], |_| Some(())).is_some(),
+        }),
         timeout: text.take(&["timeout"], |time| humantime::parse_duration(time).ok()),
         skip: default.skip,
     })

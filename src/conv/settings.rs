@@ -4,7 +4,7 @@ use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Real, Selector, Skip};
+use super::{Bytes, Real, Selector, Skip, Version};
 
 /// The settings that choose and limit a case's checks. They are no part of its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,9 +23,21 @@ pub struct RunSettings {
     /// The longest that one check may take.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Duration>,
+    /// Where a program was seen to send the case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Recorded>,
     /// The checks that are not to run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skip: Vec<Skip>,
+}
+
+/// That a program sends a layer, which outranks what is known of its framework.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Recorded {
+    /// The cuDNN that it had, and the only one on which the engines of `algo` count.
+    pub cudnn: Version,
+    /// Whether the case has another batch or size than the program gave it.
+    pub is_nearby: bool,
 }
 
 impl Default for RunSettings {
@@ -36,6 +48,7 @@ impl Default for RunSettings {
             tolerance: None,
             repeat: 1,
             timeout: None,
+            recorded: None,
             skip: Vec::new(),
         }
     }
@@ -57,6 +70,9 @@ impl fmt::Display for RunSettings {
         }
         if self.repeat != 1 {
             write!(f, " repeat={}", self.repeat)?;
+        }
+        if let Some(Recorded { cudnn, is_nearby }) = self.recorded {
+            write!(f, " recorded={cudnn}{}", if is_nearby { " tags=nearby" } else { "" })?;
         }
         match self.timeout {
             Some(limit) if limit.subsec_nanos() == 0 => write!(f, " timeout={}s", limit.as_secs()),

@@ -46,6 +46,8 @@ pub(crate) struct Offer {
     pub algo: Algo,
     /// Its place in each list that has it, from 0. The first that can be planned is the choice.
     pub ranks: Vec<(Heuristic, u32)>,
+    /// Whether only the fallback list has it.
+    pub is_fallback: bool,
     /// What it says of itself before it is planned.
     pub notes: Vec<Note>,
     pub compile: Option<Compilation>,
@@ -111,8 +113,8 @@ pub(crate) enum Query {
         named: Vec<(u32, Vec<Knob>)>,
         /// Every engine too, with other settings of its knobs.
         vary_knobs: Option<Variation>,
-        /// Whether heuristic mode B is asked too.
-        mode_b: bool,
+        /// The heuristics that are asked.
+        lists: Vec<Heuristic>,
     },
 }
 
@@ -120,7 +122,9 @@ impl Query {
     /// Leaves heuristic mode B out, and says whether it was in.
     pub fn drop_mode_b(&mut self) -> bool {
         match self {
-            Self::Graph { mode_b, .. } => std::mem::take(mode_b),
+            Self::Graph { lists, .. } => {
+                lists.extract_if(.., |it| *it == Heuristic::ModeB).count() > 0
+            }
             Self::Legacy => false,
         }
     }

@@ -16,6 +16,7 @@ mod planted;
 
 pub use cpu::cpu_info;
 pub use cuda::list_gpus;
+pub use cuda::prefer;
 pub(crate) use cuda::{Chain, Description, LegacySteps, TensorDescription};
 pub use error::DeviceError;
 pub use open::{Device, DeviceRequest};

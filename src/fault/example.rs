@@ -29,8 +29,12 @@ impl Example {
         check: &Check,
         test: Option<Arc<Test>>,
     ) -> Self {
-        let settings =
-            RunSettings { algo: vec![check.algo.selector()], skip: Vec::new(), ..settings.clone() };
+        let settings = RunSettings {
+            algo: vec![check.algo.selector()],
+            skip: Vec::new(),
+            recorded: None,
+            ..settings.clone()
+        };
         Self {
             case: case.clone(),
             settings,

@@ -101,7 +101,8 @@ impl Fault {
 
     /// Those of its engines that it may strike in this case, on this cuDNN and GPU.
     pub fn engines_for(&self, case: &Case, cudnn: Option<Version>, sm: Option<u32>) -> Vec<&Algo> {
-        let facts = Facts { cudnn, sm, algo: &Algo::Step(Step::Case), compiles: false };
+        let facts =
+            Facts { cudnn, cublaslt: None, sm, algo: &Algo::Step(Step::Case), compiles: false };
         let is_seen = self.seen.iter().all(|any| any.iter().any(|it| it.holds(&facts)));
         if is_seen { self.engines_in(case) } else { Vec::new() }
     }

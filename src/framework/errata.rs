@@ -1,11 +1,11 @@
 //! The errata of cuDNN's frontend: rules by which PyTorch and XLA pass over engines.
 
-use std::ops::Range;
+use std::{env, fs, ops::Range};
 
 use serde::{Deserialize, Serialize};
 
 use super::Platform;
-use crate::conv::{Case, Direction, Keyword, Version, fusion::Function, keywords};
+use crate::conv::{Algo, Case, Direction, Keyword, Version, fusion::Function, keywords};
 
 /// The variable that names a file of them to a program.
 pub const ERRATA_VARIABLE: &str = "CUDNN_ERRATA_JSON_FILE";
@@ -42,24 +42,28 @@ impl Tag {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ErrataFile {
+    #[serde(default)]
     version: u32,
-    pub rules: Vec<Rule>,
+    rules: Vec<Rule>,
 }
 
 /// Ours name no knobs, as a kernel comes with other knobs under another heuristic or shape. Nor do
 /// they name shapes, which neither reader passes to the filter.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Rule {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Rule {
     #[serde(default)]
     rule_id: String,
     operation: String,
     engine: u32,
+    /// Such as `k2=4`, all of which a setting must have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    knob: Vec<String>,
     #[serde(default)]
     cudnn_version_start: u64,
-    /// The first version that the rule does not hold for.
-    cudnn_version_end: Option<u64>,
+    /// The first version that the rule does not hold for, or -1.
+    cudnn_version_end: Option<i64>,
 }
 
 impl ErrataFile {
@@ -70,7 +74,8 @@ impl ErrataFile {
             operation: operation.word().to_owned(),
             engine,
             cudnn_version_start: versions.start,
-            cudnn_version_end: Some(versions.end),
+            knob: Vec::new(),
+            cudnn_version_end: Some(versions.end as i64),
         };
         // The filter compares the `CUDNN_VERSION` that a program was built with. A program loads any
         // cuDNN of the same major version and no earlier minor one, so all those builds must match.
@@ -85,6 +90,35 @@ impl ErrataFile {
             engines.filter_map(|(tag, engine)| Some(rule("", (tag, engine, builds.clone()?))));
         let kept = UNTIL_A_FILE_IS_GIVEN.into_iter().map(|it| rule("PyTorch_", it));
         Self { version: 1, rules: own.chain(kept).collect() }
+    }
+
+    /// The file that a framework would read here. As there, one that cannot be opened is none.
+    pub fn from_environment() -> Result<Option<Self>, String> {
+        let Some(path) = env::var_os(ERRATA_VARIABLE) else { return Ok(None) };
+        let read = |bytes: Vec<u8>| {
+            serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+        };
+        let file = fs::read(&path).ok().map(read).transpose();
+        file.map_err(|error| {
+            format!("{ERRATA_VARIABLE} names {}, which holds no errata: {error}", path.display())
+        })
+    }
+
+    pub(super) fn blocks(&self, case: &Case, algo: &Algo, on: Platform) -> bool {
+        let (Algo::Engine { index, knobs }, Some(tag), Some(cudnn)) =
+            (algo, Tag::of(case), on.cudnn)
+        else {
+            return false;
+        };
+        self.rules.iter().any(|rule| {
+            let end = rule.cudnn_version_end.map_or(u64::MAX, i64::cast_unsigned);
+            (rule.operation == tag.word() && rule.engine == *index)
+                && (rule.cudnn_version_start..end).contains(&number(cudnn))
+                && rule
+                    .knob
+                    .iter()
+                    .all(|named| knobs.iter().any(|knob| knob.to_string().contains(named)))
+        })
     }
 }
 

@@ -1,12 +1,13 @@
 //! What the frameworks send to cuDNN, and what cuDNN's manual allows. This is the one table of it.
 
 pub(crate) mod errata;
+pub(crate) mod picks;
 
 use Framework::{OnnxRuntime, PyTorch, Xla};
 
 use crate::{
     conv::{
-        Algo, Case, DataType, Direction, Keyword, Layout, Math, Mode, Role, Version,
+        Algo, Case, DataType, Direction, Keyword, Layout, Math, Mode, Pick, Role, Version,
         fusion::{Function, ResidualBuffer},
         keywords,
     },
@@ -133,6 +134,16 @@ fn has_mixed_types(case: &Case) -> bool {
     roles().any(|role| case.storage(role).data_type != case.input.data_type)
 }
 
+impl From<Pick> for Framework {
+    fn from(pick: Pick) -> Self {
+        match pick {
+            Pick::PyTorch | Pick::PyTorchBenchmark => PyTorch,
+            Pick::Xla => Xla,
+            Pick::OnnxRuntime => OnnxRuntime,
+        }
+    }
+}
+
 impl Framework {
     /// The settings of the case that it never sends, in words.
     pub fn never_sends(self, case: &Case, on: Platform) -> Vec<&'static str> {
@@ -150,6 +161,14 @@ impl Framework {
 
     /// How it comes to run this check's engine on this case: by default, by autotuning, or never.
     pub fn reach(self, case: &Case, check: &Check, on: Platform) -> Option<Reach> {
+        if check.picked_by.iter().any(|&pick| self == pick.into() && !pick.autotunes()) {
+            return Some(Reach::Default);
+        }
+        let is_picked = check.picked_by.iter().any(|&pick| self == pick.into());
+        self.reach_by_the_table(case, check, on).or(is_picked.then_some(Reach::Autotune))
+    }
+
+    fn reach_by_the_table(self, case: &Case, check: &Check, on: Platform) -> Option<Reach> {
         let Algo::Engine { index, .. } = check.algo else { return None };
         let follows = if self == PyTorch { Heuristic::ModeA } else { Heuristic::ModeB };
         // Frameworks forbid tensor cores in f32 alone, so elsewhere they have other first choices.

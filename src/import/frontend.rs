@@ -93,13 +93,13 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
                 continue;
             }
             value => (value.and_then(serde_json::from_value::<Graph>).map_err(unreadable))
-                .and_then(|graph| tally.add(line, &graph.call()?, Vec::new(), 0)),
+                .and_then(|graph| tally.add(line, &graph.call()?, Vec::new(), Default::default())),
         };
         counted.unwrap_or_else(|refusal| tally.refuse(line, refusal));
         line += rest[start..end].matches('\n').count();
         rest = &rest[end..];
     }
-    tally.write_to(sheet);
+    tally.write_to(sheet, None);
 }
 
 fn starts(object: &str) -> bool {

@@ -12,6 +12,7 @@ mod miopen;
 mod opening;
 mod pasted;
 mod pytorch;
+mod recording;
 mod sheet;
 mod tally;
 mod tensors;

@@ -28,12 +28,21 @@ pub(super) struct Found {
     pub directions: Vec<Direction>,
     pub settings: RunSettings,
     pub tags: Vec<&'static str>,
+    /// Keys whose values no single case can hold.
+    pub further: Vec<(&'static str, String)>,
     pub comment: Option<String>,
 }
 
 impl Found {
     pub fn new(case: Case, directions: Vec<Direction>) -> Self {
-        Self { case, directions, settings: RunSettings::default(), tags: Vec::new(), comment: None }
+        Self {
+            case,
+            directions,
+            settings: RunSettings::default(),
+            tags: Vec::new(),
+            further: Vec::new(),
+            comment: None,
+        }
     }
 
     /// Keys and values, in the order of a case's name.
@@ -43,6 +52,7 @@ impl Found {
         let rest = name.split(' ').skip(1).filter_map(|setting| setting.split_once('='));
         let mut pairs = vec![("dir".to_owned(), directions.join(" | "))];
         pairs.extend(rest.map(|(key, value)| (key.to_owned(), value.replace(',', ", "))));
+        pairs.extend(self.further.iter().map(|(key, value)| ((*key).to_owned(), value.clone())));
         if !self.tags.is_empty() {
             pairs.push(("tags".to_owned(), self.tags.join(" | ")));
         }

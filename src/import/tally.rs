@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 
 use super::{
     call::Call,
+    cudnn_log::TensorCores,
     findings::{Loss, Refusal},
+    recording::Program,
     sheet::{Found, Sheet},
 };
 use crate::conv::{Algo, Case, Selector};
@@ -17,16 +19,27 @@ const REMARKS: usize = 1_000;
 const TOO_MANY: &str = "there are more distinct convolutions than one spec may hold";
 
 #[derive(Debug)]
-struct Seen {
+pub(super) struct Seen {
     /// Where it first came.
-    line: usize,
+    pub line: usize,
     executions: usize,
-    algos: BTreeSet<Algo>,
+    pub algos: BTreeSet<Algo>,
+    pub tensor_cores: TensorCores,
+}
+
+impl Seen {
+    pub fn comment(&self) -> Option<String> {
+        match self.executions {
+            0 => None,
+            1 => Some("Executed once.".into()),
+            times => Some(format!("Executed {times} times.")),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Tally {
-    cases: IndexMap<Case, Seen>,
+    pub cases: IndexMap<Case, Seen>,
     /// The first line and the count of each.
     remarks: IndexMap<(Loss, String), (usize, usize)>,
 }
@@ -42,7 +55,7 @@ impl Tally {
         line: usize,
         call: &Call,
         mut algos: Vec<Algo>,
-        executions: usize,
+        (executions, tensor_cores): (usize, TensorCores),
     ) -> Result<(), Refusal> {
         let (case, changes) = call.case()?;
         if call.steps.is_some() && !case.is_fused() {
@@ -50,7 +63,10 @@ impl Tally {
             algos.retain(|algo| matches!(algo, Algo::Named(_)));
         }
         changes.into_iter().for_each(|change| self.remark(line, Loss::Changed, change));
-        self.insert(case, Seen { line, executions, algos: algos.into_iter().collect() });
+        self.insert(
+            case,
+            Seen { line, executions, algos: algos.into_iter().collect(), tensor_cores },
+        );
         Ok(())
     }
 
@@ -84,6 +100,7 @@ impl Tally {
         if let Some(seen) = self.cases.get_mut(&case) {
             seen.executions += new.executions;
             seen.algos.extend(new.algos);
+            seen.tensor_cores = seen.tensor_cores.max(new.tensor_cores);
         } else if self.cases.len() < CASES {
             self.cases.insert(case, new);
         } else {
@@ -92,26 +109,31 @@ impl Tally {
     }
 
     /// Makes a test of each convolution, named after its direction and its place in that.
-    pub fn write_to(mut self, sheet: &mut Sheet) {
+    pub fn write_to(mut self, sheet: &mut Sheet, program: Option<&Program>) {
         let mut counts = [0; 3];
-        for (case, seen) in std::mem::take(&mut self.cases) {
-            if sheet.is_nearly_full() {
-                self.remark(seen.line, Loss::LeftOut, TOO_MANY.into());
-                continue;
-            }
-            let direction = case.direction;
-            let mut found = Found::new(case, vec![direction]);
+        let named = std::mem::take(&mut self.cases).into_iter().map(|(case, seen)| {
+            counts[case.direction as usize] += 1;
+            (format!("{}_{}", case.direction, counts[case.direction as usize]), case, seen)
+        });
+        let imported = |(name, case, seen): (String, Case, Seen)| {
+            let mut found =
+                Found { comment: seen.comment(), ..Found::new(case.clone(), vec![case.direction]) };
             if !seen.algos.is_empty() {
                 let named = seen.algos.into_iter().map(Selector::One);
                 found.settings.algo = [Selector::Heuristic].into_iter().chain(named).collect();
             }
-            found.comment = match seen.executions {
-                0 => None,
-                1 => Some("Executed once.".into()),
-                times => Some(format!("Executed {times} times.")),
-            };
-            counts[direction as usize] += 1;
-            sheet.add(seen.line, &format!("{direction}_{}", counts[direction as usize]), &found);
+            (seen.line, name, found)
+        };
+        let tests = match program {
+            Some(program) => program.tests(named.collect()),
+            None => named.map(imported).collect(),
+        };
+        for (line, name, found) in tests {
+            if sheet.is_nearly_full() {
+                self.remark(line, Loss::LeftOut, TOO_MANY.into());
+            } else {
+                sheet.add(line, &name, &found);
+            }
         }
         for ((loss, text), (line, count)) in self.remarks {
             sheet.warn(sheet.at(line), loss, &text, count);

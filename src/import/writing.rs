@@ -5,7 +5,8 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 use crate::compiler::{self, printable};
 
 /// Settings that are written once, at the top, when every test has the same.
-const SHARED: [&str; 8] = ["dir", "type", "layout", "mode", "compute", "math", "values", "algo"];
+const SHARED: [&str; 10] =
+    ["dir", "type", "layout", "mode", "compute", "math", "values", "algo", "repeat", "recorded"];
 
 /// The longest run of settings that stays on its test's line.
 const WIDTH: usize = 110;

@@ -16,6 +16,6 @@ pub use lines::Records;
 pub use reader::Journal;
 pub(crate) use reader::{PLAN, RESULTS, RUN, SELECTED};
 pub use records::{
-    CaseRecord, DeviceRecord, Ending, FORMAT_VERSION, Repetition, RunRecord, Selected, Shard,
+    CaseRecord, Cure, DeviceRecord, Ending, FORMAT_VERSION, Repetition, RunRecord, Selected, Shard,
 };
 pub use writer::JournalWriter;

@@ -1,6 +1,9 @@
 //! What a run's folder holds.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -60,6 +63,21 @@ pub struct RunRecord {
     /// The checks so far of the cases that were in flight. A result takes the place of its record.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unfinished: Vec<CaseRecord>,
+    /// Where an errata file would block engines that failed, how that was tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cure: Option<Cure>,
+}
+
+/// What came of running PyTorch's picks under a run's errata.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cure {
+    /// The errata file in the run's folder. There is none unless all passed.
+    pub file: Option<String>,
+    /// The cases whose pick it changes, and those of them that passed with the new one.
+    pub changed: u64,
+    pub passed: u64,
+    /// The name of a case that did not.
+    pub failed: Option<String>,
 }
 
 impl RunRecord {
@@ -80,14 +98,21 @@ impl RunRecord {
 
     /// Whether both are records of one run, if perhaps at different times of its life.
     pub fn is_same_run(&self, other: &Self) -> bool {
-        (self.started, &self.host, &self.command, &self.fingerprint, self.shard)
-            == (other.started, &other.host, &other.command, &other.fingerprint, other.shard)
+        (self.shard.is_some()
+            || !self.models().is_disjoint(&other.models())
+            || self.devices.is_empty())
+            && (self.started, &self.host, &self.command, &self.fingerprint, self.shard)
+                == (other.started, &other.host, &other.command, &other.fingerprint, other.shard)
     }
 
     /// The groups of devices, of which each owes one record for each entry.
     pub fn groups(&self) -> Vec<&str> {
         let groups = self.devices.iter().map(|device| self.on.group(&device.label, &device.info));
         groups.collect::<IndexSet<_>>().into_iter().collect()
+    }
+
+    pub fn models(&self) -> BTreeSet<&str> {
+        self.devices.iter().map(|device| &*device.info.model).collect()
     }
 
     /// The cuDNN under test; none on the CPU.

@@ -2,7 +2,7 @@
 
 use super::failure::all_pass;
 use crate::{
-    conv::{Algo, Condition, Expectation, Expected, Facts, Selector, Step},
+    conv::{Algo, Condition, Expectation, Expected, Selector, Step},
     oracle::{Note, Status},
     outcome::{Cause, Check, DeviceInfo},
 };
@@ -83,7 +83,7 @@ impl Expectations<'_> {
         let compiles =
             |check: &Check| check.notes.contains(&Note::RuntimeCompiled) && check.algo == *algo;
         let compiles = self.checks.iter().any(compiles);
-        let facts = Facts { cudnn: self.device.cudnn(), sm: self.device.sm, algo, compiles };
+        let facts = self.device.facts(algo, compiles);
         self.expect.iter().position(|expectation| expectation.when.holds(&facts))
     }
 }

@@ -82,7 +82,8 @@ impl KnownFailure {
     fn is_selected(&self, selectors: &[Selector], cudnn: Option<Version>) -> bool {
         let selects = |selector: &Selector| match (self.reach, selector) {
             (Some(Reach::Direct), _) => *selector == Selector::Knobs,
-            (Some(Reach::Default), Selector::Heuristic) => true,
+            (Some(Reach::Default), Selector::Heuristic | Selector::Pick(_)) => true,
+            (_, Selector::Pick(pick)) => pick.autotunes(),
             _ => selector.names(&Algo::Step(Step::Graph)),
         };
         let has_lost_number = matches!(self.algo, Algo::Engine { .. }) && self.is_renumbered(cudnn);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     conv::{
-        Algo, Bytes, Real, Shape, keywords,
+        Algo, Bytes, Pick, Real, Shape, keywords,
         status::{Cause, Reach},
     },
     oracle::{Data, Note, Pass, Status},
@@ -28,6 +28,8 @@ pub struct Check {
     pub in_planning: bool,
     /// The elements that were wrong.
     pub mismatch: Option<Box<Mismatch>>,
+    /// How far off a wrong result is on real data.
+    pub harm: Option<Harm>,
     /// How the exact pass was passed.
     pub exact: Option<Exactness>,
     /// The setting of this engine that launches the same kernels, and ran all rounds of thin data.
@@ -54,6 +56,9 @@ pub struct Check {
     /// The heuristics whose first choice it is.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_choice_of: Vec<Heuristic>,
+    /// The frameworks' picks that come to it, of those that `algo` names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub picked_by: Vec<Pick>,
     /// Whether no heuristic but mode B proposes it; for the step `graph`, whether only mode B failed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub only_in_mode_b: bool,
@@ -138,6 +143,15 @@ pub struct Mismatch {
     pub lowest: Shape,
     /// The last corner of that box, included.
     pub highest: Shape,
+}
+
+/// An error on real data, as a share of the result's largest value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Harm {
+    /// The largest. There is none where the result is not finite.
+    pub error: Option<f32>,
+    /// What rounding to the result's type may give.
+    pub rounding: f32,
 }
 
 /// One wrong element.

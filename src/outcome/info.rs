@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::conv::{Bytes, Version};
+use crate::conv::{Algo, Bytes, Facts, Version};
 
 /// The size of a device's arena where the user gives none.
 pub const DEFAULT_MEMORY_LIMIT: Bytes = Bytes::mib(4096);
@@ -52,6 +52,20 @@ impl DeviceInfo {
     pub(crate) fn cudnn(&self) -> Option<Version> {
         self.libraries.as_ref().map(|libraries| libraries.cudnn.version)
     }
+
+    pub(crate) fn cublaslt(&self) -> Option<Version> {
+        Some(self.libraries.as_ref()?.cublaslt.as_ref()?.version)
+    }
+
+    /// What a `when` may ask of this device and a check.
+    pub(crate) fn facts<'a>(&self, algo: &'a Algo, compiles: bool) -> Facts<'a> {
+        Facts { cudnn: self.cudnn(), cublaslt: self.cublaslt(), sm: self.sm, algo, compiles }
+    }
+
+    /// The two versions, if both devices have a cuBLASLt on record and those differ.
+    pub(crate) fn other_cublaslt(&self, other: &Self) -> Option<(Version, Version)> {
+        self.cublaslt().zip(other.cublaslt()).filter(|(own, its)| own != its)
+    }
 }
 
 /// NVIDIA's software, as it was loaded.
@@ -61,6 +75,9 @@ pub struct Libraries {
     pub driver: String,
     /// The cuDNN under test.
     pub cudnn: LibraryFile,
+    /// What some of its engines call. Earlier releases did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cublaslt: Option<LibraryFile>,
     /// The compiler of our kernels.
     pub nvrtc: LibraryFile,
 }

@@ -7,7 +7,9 @@ mod timings;
 
 pub use crate::conv::status::{Cause, Reach};
 pub use case::{Outcome, Work};
-pub use check::{Check, Choice, Exactness, Heuristic, Mismatch, Number, Precision, Sample, Timing};
+pub use check::{
+    Check, Choice, Exactness, Harm, Heuristic, Mismatch, Number, Precision, Sample, Timing,
+};
 pub use info::{
     DEFAULT_MEMORY_LIMIT, DeviceInfo, DeviceKind, Libraries, LibraryFile, MemoryUse, PLANT_VARIABLE,
 };

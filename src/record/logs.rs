@@ -14,7 +14,7 @@ use std::{
         atomic::{AtomicBool, Ordering},
     },
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use rustix::{
@@ -23,11 +23,13 @@ use rustix::{
 };
 use tempfile::TempDir;
 
+use super::Loaded;
 use crate::import::CudnnLog;
 
 /// How often the program and its logs are looked at.
 pub(super) const TICK: Duration = Duration::from_millis(10);
 
+const LOOKING: Duration = Duration::from_millis(250);
 const MEMORY: &str = "/dev/shm";
 /// With less free room there, as in many containers, a burst could starve the program's own use.
 const ROOM: u64 = 1 << 30;
@@ -47,6 +49,10 @@ pub(super) struct Logs {
     trouble: Option<io::Error>,
     /// Whether their disk was ever seen full. cuDNN drops what it cannot write, and says nothing.
     was_full: bool,
+    /// The process of each reader, what they have loaded, and when that was last looked at.
+    processes: Vec<String>,
+    loaded: Loaded,
+    looked: Instant,
 }
 
 impl Logs {
@@ -65,6 +71,9 @@ impl Logs {
             is_over: Arc::default(),
             trouble: None,
             was_full: false,
+            processes: Vec::new(),
+            loaded: Loaded::default(),
+            looked: Instant::now(),
         })
     }
 
@@ -83,10 +92,19 @@ impl Logs {
             statvfs(self.folder.path()).is_ok_and(|it| it.f_blocks > 0 && it.f_bavail == 0);
         let is_new = |path: &PathBuf| path.extension().is_some_and(|end| end == NEW);
         let new: Vec<_> = files(self.folder.path()).filter(is_new).collect();
+        // cuDNN loads its companions only when an engine needs them.
+        if self.looked.elapsed() >= LOOKING {
+            let running =
+                self.processes.iter().zip(&self.readers).filter(|(_, it)| !it.is_finished());
+            running.for_each(|(process, _)| self.loaded.look(process));
+            self.looked = Instant::now();
+        }
         self.trouble = new.iter().filter_map(|path| self.take(path).err()).last();
     }
 
     fn take(&mut self, path: &Path) -> io::Result<()> {
+        let process = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        self.loaded.look(&process);
         let mut tail = Tail::open(path, Arc::clone(&self.is_over))?;
         // A process that replaces its program keeps its id, and would empty a file of that name.
         let taken = self.folder.path().join(format!("{}.{TAKEN}", self.readers.len()));
@@ -98,6 +116,7 @@ impl Logs {
             (log, result)
         };
         self.readers.push(thread::Builder::new().spawn(read)?);
+        self.processes.push(process);
         Ok(())
     }
 
@@ -106,7 +125,7 @@ impl Logs {
     }
 
     /// Reads what is left. Returns all logs as one, and what went wrong with any.
-    pub fn finish(mut self) -> (CudnnLog, Vec<String>) {
+    pub fn finish(mut self) -> (CudnnLog, Loaded, Vec<String>) {
         self.collect();
         self.is_over.store(true, Ordering::Release);
         let (mut all, mut errors) = (CudnnLog::default(), Vec::from_iter(self.trouble));
@@ -120,7 +139,7 @@ impl Logs {
         drop(self.folder);
         self.sweeper.map(|mut sweeper| sweeper.wait());
         let trouble = |error| format!("the log of one process was not read to its end: {error}");
-        (all, errors.into_iter().map(trouble).collect())
+        (all, self.loaded, errors.into_iter().map(trouble).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Runs a program with cuDNN's API log turned on, and reads the log as it is written.
 
 mod family;
+mod loaded;
 mod logs;
 
 use std::{
@@ -12,6 +13,7 @@ use std::{
 };
 
 use family::Family;
+pub use loaded::Loaded;
 pub use logs::sweep;
 use logs::{Logs, TICK};
 use rustix::process::Signal;
@@ -48,6 +50,7 @@ pub enum End {
 pub struct Recording {
     /// The logs of all its processes.
     pub log: CudnnLog,
+    pub loaded: Loaded,
     pub end: End,
     /// Each log that could not be read to its end, with the cause.
     pub troubles: Vec<String>,
@@ -111,8 +114,8 @@ pub fn record(
         }
         thread::sleep(TICK);
     };
-    let (log, troubles) = logs.finish();
-    Ok(Recording { log, end, troubles })
+    let (log, loaded, troubles) = logs.finish();
+    Ok(Recording { log, loaded, end, troubles })
 }
 
 /// Ends the program, in the first place by `signal`.
@@ -129,4 +132,8 @@ fn stop(family: &mut Family, logs: &mut Logs, signal: Option<Signal>) {
         thread::sleep(TICK);
     }
     family.signal(Signal::KILL);
+    // Their GPU memory is free only once they are gone.
+    while !family.is_gone() && asked.elapsed() < 2 * GRACE {
+        thread::sleep(TICK);
+    }
 }

@@ -13,16 +13,17 @@ use super::{
     text::{counted, grouped, listed, one_line},
 };
 use crate::{
-    conv::{Algo, Case, keywords},
+    compiler::{CaseNode, mix},
+    conv::{Algo, Case, Pick, RunSettings, Selector, keywords},
     framework::{
         Framework, Platform,
         errata::{self, ERRATA_VARIABLE, ErrataFile, Tag},
         outside_contract,
     },
-    journal::JournalError,
+    journal::{JournalError, Selected},
     known::Knowledge,
     oracle::Status,
-    outcome::Check,
+    outcome::{Check, Reach},
     plumbing::replace_json,
 };
 
@@ -50,11 +51,7 @@ pub(super) struct Errata {
 /// Writes a rule for each graph engine with a failure that PyTorch or XLA can reach, be it known or
 /// not. Returns what the user must be told of the file.
 pub fn write_errata(runs: &Runs, path: &Path) -> Result<String, JournalError> {
-    let mut errata = Errata::default();
-    runs.each_case(Knowledge::default(), |case| {
-        errata.add(case);
-        Ok(())
-    })?;
+    let errata = Errata::of(runs)?;
     replace_json(path, &errata.file(runs)).map_err(JournalError::writing(path))?;
 
     let rules = counted(errata.engines.len() as u64, "rule");
@@ -72,7 +69,7 @@ pub(super) fn engine_to_block(
     let Algo::Engine { index, .. } = check.algo else { return Err(LeftOut::NoEngine) };
     // A needless rule costs speed and a missing one results, so an unrecorded reach gets its rule.
     let is_reached = |reader: &Framework| reader.reach(case, check, on).is_some();
-    if !is_sent(case, on) {
+    if check.picked_by.is_empty() && !is_sent(case, on) {
         Err(LeftOut::NeverSent)
     } else if check.reach.is_none() || READERS.iter().any(is_reached) {
         Ok((Tag::of(case).ok_or(LeftOut::OtherFusion)?, index))
@@ -87,6 +84,15 @@ fn is_sent(case: &Case, on: Platform) -> bool {
 }
 
 impl Errata {
+    fn of(runs: &Runs) -> Result<Self, JournalError> {
+        let mut errata = Self::default();
+        runs.each_case(Knowledge::default(), |case| {
+            errata.add(case);
+            Ok(())
+        })?;
+        Ok(errata)
+    }
+
     pub fn add(&mut self, judged: &JudgedCase) {
         let case = &judged.selected.case;
         let mut passing = BTreeSet::new();
@@ -166,5 +172,69 @@ impl Errata {
             engines.iter().all(|&engine| is_blocked((*operation, engine)))
         });
         stranded.map(|(_, cases)| cases).sum()
+    }
+}
+
+/// A run's errata file, and the cases in which it gives PyTorch another engine.
+pub(crate) struct Trial {
+    pub file: ErrataFile,
+    /// Those in which the pick failed.
+    pub failed: Vec<CaseNode>,
+    /// Some of the others, those that a program ran first.
+    pub others: Vec<CaseNode>,
+    pub changed: u64,
+    /// Whether it leaves an autotuner without an engine that passed.
+    pub strands: bool,
+}
+
+impl Trial {
+    const OTHERS: usize = 200;
+
+    /// None where no rule would help.
+    pub fn of(runs: &Runs) -> Result<Option<Self>, JournalError> {
+        let errata = Errata::of(runs)?;
+        if errata.engines.is_empty() {
+            return Ok(None);
+        }
+        let (mut failed, mut others, mut changed, mut strands) =
+            (Vec::new(), BTreeMap::new(), 0, false);
+        runs.each_case(Knowledge::default(), |judged| {
+            let Selected { case, settings, entry, .. } = &judged.selected;
+            let is_blocked = |(on, check): &(_, &Check)| {
+                engine_to_block(case, check, *on).is_ok_and(|it| errata.engines.contains_key(&it))
+            };
+            let (blocked, left): (Vec<_>, Vec<_>) = judged.checks_on().partition(is_blocked);
+            let is_tuned =
+                |(on, check): &(_, &Check)| Framework::Xla.reach(case, check, *on).is_some();
+            strands |= settings.algo.contains(&Selector::Pick(Pick::Xla))
+                && blocked.iter().any(is_tuned)
+                && left.iter().all(|(_, it)| it.status != Status::Pass);
+            let picks = blocked
+                .iter()
+                .filter(|(on, it)| Framework::PyTorch.reach(case, it, *on) == Some(Reach::Default));
+            if let Some(status) = picks.map(|(_, check)| check.status).min() {
+                let settings =
+                    RunSettings { algo: vec![Selector::Pick(Pick::PyTorch)], ..settings.clone() };
+                let is_nearby = settings.recorded.is_none_or(|it| it.is_nearby);
+                let node = CaseNode { case: case.clone(), settings: settings.into() };
+                changed += 1;
+                if status.is_failure() {
+                    failed.push(node);
+                } else {
+                    others.insert((is_nearby, mix(0, (*entry).into())), node);
+                    if others.len() > Self::OTHERS {
+                        others.pop_last();
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Some(Self {
+            file: errata.file(runs),
+            failed,
+            others: others.into_values().collect(),
+            changed,
+            strands,
+        }))
     }
 }

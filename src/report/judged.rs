@@ -36,6 +36,12 @@ pub(super) struct DeviceResult<'a> {
 }
 
 impl DeviceResult<'_> {
+    /// The worst first.
+    fn order(&self) -> impl Ord + use<> {
+        let reach = self.judgement.findings.first().map(Finding::reach_order);
+        (self.judgement.verdict, reach, self.record.status, self.device.index)
+    }
+
     pub fn platform(&self) -> Platform {
         (&self.device.record.info).into()
     }
@@ -141,14 +147,24 @@ impl Runs {
             let devices: Vec<_> = self.devices.iter().filter(|d| d.journal == position).collect();
             shards.push((Shard { journal, devices, groups: journal.run.groups() }, entries, next));
         }
-        while let Some(Reverse((_, position))) = order.pop() {
+        // Whole runs on different models have each entry once, and it is reported once.
+        let (is_whole, mut held) = (self.hunts.is_none(), None::<JudgedCase<'a>>);
+        while let Some(Reverse((entry, position))) = order.pop() {
             let (shard, entries, next) = &mut shards[position];
             let Some((selected, records)) = next.take() else { continue };
-            if !take(shard.judge(knowledge, selected, records)?) {
-                break;
-            }
+            let mut case = shard.judge(knowledge, selected, records)?;
             *next = entries.next().transpose()?;
             order.extend(next.as_ref().map(|(selected, _)| Reverse((selected.entry, position))));
+            if let Some(JudgedCase { results, owed, .. }) = held.take() {
+                case.results.extend(results);
+                case.owed.extend(owed);
+                case.results.sort_by_key(DeviceResult::order);
+            }
+            if is_whole && order.peek().is_some_and(|Reverse((next, _))| *next == entry) {
+                held = Some(case);
+            } else if !take(case) {
+                break;
+            }
         }
         Ok(())
     }
@@ -191,10 +207,7 @@ impl<'a> Shard<'a> {
             let judgement = if results.len() < finished { judgement } else { judgement.so_far() };
             results.push(DeviceResult { device, record, judgement });
         }
-        results.sort_by_key(|result| {
-            let reach = result.judgement.findings.first().map(Finding::reach_order);
-            (result.judgement.verdict, reach, result.record.status, result.device.index)
-        });
+        results.sort_by_key(DeviceResult::order);
         Ok(JudgedCase { run, selected, name, results, owed })
     }
 }

@@ -20,6 +20,10 @@ fn disagreement(one: &RunRecord, other: &RunRecord) -> Option<String> {
         "they ran different specs, or different selections of their cases".to_owned()
     } else if both_ran && one.cudnn() != other.cudnn() {
         format!("one ran on {} and the other on {}", library(one), library(other))
+    } else if let Some((own, its)) =
+        one.devices.iter().zip(&other.devices).find_map(|(a, b)| a.info.other_cublaslt(&b.info))
+    {
+        format!("one ran with cuBLASLt {own} and the other with {its}")
     } else if one.passes != other.passes {
         format!("one has --passes {} and the other {}", one.passes, other.passes)
     } else if one.skips_compiled != other.skips_compiled {
@@ -45,8 +49,8 @@ fn overlap(one: &Part, other: &Part) -> Option<String> {
             .then(|| format!("both hunted with --seed {seed}{}", shard.unwrap_or_default()));
     }
     Some(match shards {
-        (None, _) | (_, None) => {
-            "they are not both shards of a run; `convspec diff` compares whole runs".to_owned()
+        (None, None) if one.1.run.models().is_disjoint(&other.1.run.models()) => return None,
+ (None, _) | (_, None) => { "they are not both shards of a run, nor whole runs on different models of GPU; `convspec diff` compares whole runs".to_owned()
         }
         (Some(one), Some(other)) if one.total != other.total => {
             format!("one is of {} shards and the other of {}", one.total, other.total)

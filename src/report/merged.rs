@@ -6,9 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use itertools::Itertools;
+
 use super::hunts::{FAULTS_FOLDER, copy_fault};
 use crate::{
     journal::{self, FAULTS_FILE, HUNT_FILE, Journal, JournalError, JournalWriter, KERNELS_FILE},
+    outcome::Work,
     plumbing::replace_file,
 };
 
@@ -47,7 +50,21 @@ fn copies_in(folder: &Path) -> Vec<PathBuf> {
 pub(super) fn place_in(out: &Path, journal: &Journal) -> Result<PathBuf, JournalError> {
     let seed = journal.seed()?.map(|seed| format!("seed-{seed}-")).unwrap_or_default();
     let shard = journal.run.shard.map(|shard| format!("{}-of-{}", shard.index, shard.total));
-    Ok(out.join(SHARDS).join(seed + shard.as_deref().unwrap_or("all")))
+    let place = out.join(SHARDS).join(seed + shard.as_deref().unwrap_or("all"));
+    if shard.is_some() || journal.run.work == Work::Hunt {
+        return Ok(place);
+    }
+    // Whole runs differ in their models. The first has the name that it would have alone.
+    let is_taken =
+        Journal::open(&place).is_ok_and(|it| it.run.models().is_disjoint(&journal.run.models()));
+    let models = journal
+        .run
+        .models()
+        .into_iter()
+        .join("-")
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let own = place.with_file_name(format!("all-{models}"));
+    Ok(if is_taken || own.exists() { own } else { place })
 }
 
 pub(super) fn copy_journal(from: &Path, to: &Path) -> io::Result<()> {

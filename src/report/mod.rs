@@ -1,5 +1,6 @@
 //! Journals to JUnit, HTML, Markdown and the terminal. It changes no journal.
 
+mod advice;
 mod charts;
 mod diff;
 mod errata;
@@ -13,6 +14,7 @@ mod junit;
 mod machine;
 mod mergeable;
 mod merged;
+mod model;
 mod pages;
 mod runs;
 mod speed;
@@ -23,6 +25,7 @@ mod text;
 mod write;
 
 pub use diff::{Diff, DiffOptions, MaxSlowdown};
+pub(crate) use errata::Trial;
 pub use errata::write_errata;
 pub(crate) use failure::{quoted, reach::in_words as reach_in_words};
 pub(crate) use merged::is_merged;

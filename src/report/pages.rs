@@ -82,7 +82,11 @@ impl<'a> Html<'a> {
         facts.insert(("Command", run.command.iter().map(|w| quoted(w)).join(" ")));
         facts.insert(("convspec", run.convspec.clone()));
         for libraries in runs.devices.iter().filter_map(|d| d.record.info.libraries.as_ref()) {
-            for (label, file) in [("cuDNN", &libraries.cudnn), ("NVRTC", &libraries.nvrtc)] {
+            let cublaslt = libraries.cublaslt.iter().map(|file| ("cuBLASLt", file));
+            for (label, file) in [("cuDNN", &libraries.cudnn), ("NVRTC", &libraries.nvrtc)]
+                .into_iter()
+                .chain(cublaslt)
+            {
                 facts.insert((label, format!("{} at {}", file.version, file.path)));
             }
         }

@@ -50,7 +50,8 @@ impl Device {
         let Some(libraries) = &info.libraries else { return model.into_owned() };
         let sm = info.sm.map(|sm| format!(" (sm {sm})")).unwrap_or_default();
         let driver = one_line(&libraries.driver);
-        format!("{model}{sm}, cuDNN {}, driver {driver}", libraries.cudnn.version)
+        let cublaslt = info.cublaslt().map(|it| format!(", cuBLASLt {it}")).unwrap_or_default();
+        format!("{model}{sm}, cuDNN {}{cublaslt}, driver {driver}", libraries.cudnn.version)
     }
 }
 
@@ -80,8 +81,19 @@ impl Runs {
         parts.sort_by_key(|(seed, j)| (*seed, j.run.shard.map(|shard| (shard.index, shard.total))));
         let with_devices: Vec<_> =
             parts.iter().filter(|(_, j)| !j.run.devices.is_empty()).collect();
+        // Whole runs have no order, so each is held against each.
+        let whole = parts
+            .iter()
+            .filter(|(seed, j)| seed.is_none() && j.run.shard.is_none())
+            .collect::<Vec<_>>();
+        let whole = whole
+            .iter()
+            .enumerate()
+            .flat_map(|(at, &one)| whole[..at].iter().map(move |&other| (other, one)));
         let neighbours = parts.windows(2).map(|pair| (&pair[0], &pair[1]));
-        for (one, other) in neighbours.chain(with_devices.windows(2).map(|p| (p[0], p[1]))) {
+        for (one, other) in
+            neighbours.chain(whole).chain(with_devices.windows(2).map(|p| (p[0], p[1])))
+        {
             if let Some(why) = obstacle(one, other) {
                 let (one, other) = (one.1.folder.display(), other.1.folder.display());
                 return Err(JournalError::Refused(format!(
@@ -95,7 +107,10 @@ impl Runs {
             for record in &run.devices {
                 let seed = seeds[journal].map(|seed| format!("seed {seed} "));
                 let shard = run.shard.map(|shard| format!("shard {} ", shard.index));
-                let part = seed.into_iter().chain(shard).filter(|_| journals.len() > 1);
+                let model = (seed.is_none() && shard.is_none())
+                    .then(|| format!("{} ", one_line(&record.info.model)));
+                let part =
+                    seed.into_iter().chain(shard).chain(model).filter(|_| journals.len() > 1);
                 let name = part.collect::<String>() + &one_line(&record.label);
                 let (index, record) = (devices.len(), record.clone());
                 devices.push(Device { index, journal, name, record });
@@ -124,6 +139,10 @@ impl Runs {
 
     pub(super) fn cudnn(&self) -> Option<Version> {
         self.records().find_map(RunRecord::cudnn)
+    }
+
+    pub(super) fn cublaslt(&self) -> Option<Version> {
+        self.devices.iter().find_map(|device| device.record.info.cublaslt())
     }
 
     /// The text of the variable that planted faults, if any were.

@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::{
     Conclusion, Summary,
+    advice::Advice,
     examples::Examples,
     faults_file::FAULTS_JSON,
     groups::FailureGroup,
@@ -29,6 +30,7 @@ impl fmt::Display for Summary<'_> {
         writeln!(f, "{BOLD}{}{BOLD:#}\n", self.opening())?;
         self.write_failures(f)?;
         self.write_fault_examples(f)?;
+        write_advice(f, "", self.model_advice())?;
         write_examples(f, GREEN, "Known failures that now pass", &self.fixed, EXAMPLES)?;
         write_examples(f, YELLOW, "Too large for the memory limit", &self.no_memory, EXAMPLES)?;
         self.speed.iter().try_for_each(|speed| speed.fmt(f))?;
@@ -67,6 +69,7 @@ impl Summary<'_> {
                 writeln!(f, "  {line}")?;
             }
             writeln!(f, "  {DIM}reproduce:{DIM:#} {}", example.command)?;
+            write_advice(f, "  ", self.advice_on(group))?;
             for (_, path) in group.files.iter() {
                 let path = self.written.0.join(path);
                 writeln!(f, "  {DIM}see:{DIM:#} {}", one_line(&path.to_string_lossy()))?;
@@ -142,6 +145,18 @@ impl Summary<'_> {
         names.extend(self.speed.as_ref().map(|_| BENCH_FILE));
         row("reports", &format!("{folder}: {}", names.join(", ")))
     }
+}
+
+pub(super) fn write_advice(
+    f: &mut Formatter<'_>,
+    indent: &str,
+    advice: Vec<Advice>,
+) -> fmt::Result {
+    for Advice { text, setting } in &advice {
+        writeln!(f, "{indent}{DIM}avoid:{DIM:#} {text}")?;
+        setting.iter().try_for_each(|setting| writeln!(f, "{indent}  {setting}"))?;
+    }
+    if indent.is_empty() && !advice.is_empty() { writeln!(f) } else { Ok(()) }
 }
 
 /// A heading with a count, and the first cases. Nothing where there are none.

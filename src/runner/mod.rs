@@ -16,6 +16,7 @@ mod process;
 mod protocol;
 mod selection;
 mod shard;
+mod sharing;
 mod sink;
 mod worker;
 
@@ -28,5 +29,6 @@ pub use pool::Pool;
 pub use protocol::Order;
 pub use selection::{fingerprint, selected};
 pub use shard::shard;
+pub use sharing::Demand;
 pub use sink::{Finished, Sink};
 pub use worker::{Served, serve};

@@ -5,7 +5,10 @@ use std::{path::PathBuf, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::{DeviceChoice, MemoryLimit};
-use crate::{device::Plant, journal::Repetition, oracle::Passes, outcome::Work};
+use crate::{
+    device::Plant, framework::errata::ErrataFile, journal::Repetition, oracle::Passes,
+    outcome::Work,
+};
 
 /// Which workers to start.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -13,10 +16,12 @@ use crate::{device::Plant, journal::Repetition, oracle::Passes, outcome::Work};
 pub struct PoolOptions {
     /// The devices.
     pub devices: DeviceChoice,
-    /// Each device's cap, in place of [`MemoryLimit::DEFAULT`].
+    /// Each device's cap. Without one, a GPU gives what the cases need.
     pub memory_limit: Option<MemoryLimit>,
     /// The cuDNN to load, as a file or a folder.
     pub cudnn: Option<PathBuf>,
+    /// The files of cuBLASLt and NVRTC to load with it, in place of those beside it.
+    pub companions: Vec<PathBuf>,
     /// How many cases each worker has in flight, in place of a number that suits its device.
     pub threads: Option<usize>,
     /// Faults to plant, besides those of [`Plant::from_environment`].
@@ -44,6 +49,9 @@ pub struct RunOptions {
     pub registry: Option<PathBuf>,
     /// Whether the engines that compile at run time are left out.
     pub skips_compiled: bool,
+    /// The errata that the frameworks' picks follow.
+    #[serde(skip)]
+    pub errata: Option<ErrataFile>,
 }
 
 impl Default for RunOptions {
@@ -55,6 +63,7 @@ impl Default for RunOptions {
             timeout: None,
             registry: None,
             skips_compiled: false,
+            errata: None,
         }
     }
 }

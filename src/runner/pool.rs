@@ -1,13 +1,16 @@
 //! Worker processes that stay up from one graph to the next, and the loop that serves them.
 
 use std::{
-    mem,
+    collections::{HashMap, HashSet},
+    fs::File,
+    io, mem,
     ops::ControlFlow,
-    path::PathBuf,
+    os::fd::AsRawFd,
     time::{Duration, Instant},
 };
 
 use crossbeam::channel::{self, Receiver, Sender};
+use itertools::Itertools;
 
 use super::{
     Finished, PoolOptions, RunOptions, Sink,
@@ -15,12 +18,14 @@ use super::{
     dispatch::{Action, Dispatcher, End, Event, Message, Worker},
     process::Process,
     protocol::Order,
+    sharing::Demand,
 };
 use crate::{
     compiler::{CaseNode, JobGraph},
+    conv::Bytes,
     device::{DeviceError, DeviceRequest, Plant},
     journal::Ending,
-    outcome::{Outcome, Phase, Timings, Work},
+    outcome::{DeviceKind, Outcome, Phase, Timings, Work},
 };
 
 const TICK: Duration = Duration::from_millis(50);
@@ -49,10 +54,13 @@ impl Pool {
     }
 
     /// The same, with the workers that suit this work.
-    pub fn start_for(options: &PoolOptions, work: Work) -> Result<Self, DeviceError> {
+    pub fn start_for(
+        options: &PoolOptions,
+        demand: impl Into<Demand>,
+    ) -> Result<Self, DeviceError> {
         let started = Instant::now();
         let plants = [Plant::from_environment()?, options.plants.clone()].concat();
-        let allotment = allot(options, work)?;
+        let allotment = allot(options, &demand.into())?;
         let mut workers = allotment.workers;
         // A fault that is planted on every device stands for the library's, and would strike the
         // known-good case too.
@@ -69,11 +77,15 @@ impl Pool {
                 plants: plants.cloned().collect(),
             }
         };
+        let turns = turns(&workers).map_err(|error| {
+            DeviceError::Machine(format!("cannot make a file for the workers' turns: {error}"))
+        })?;
         let (events, inbox) = channel::bounded(QUEUED_EVENTS);
         let mut processes = Processes {
-            executable: options.executable.clone(),
+            options: options.clone(),
             requests: workers.iter().enumerate().map(request).collect(),
             running: workers.iter().map(|_| None).collect(),
+            turns,
             events,
             inbox,
         };
@@ -118,6 +130,34 @@ impl Pool {
         })
     }
 
+    /// Whether a case that does not fit could get a larger arena.
+    pub(super) fn can_grow(&self) -> bool {
+        let mut workers = self.workers.iter().zip(&self.processes.requests);
+        workers.any(|(worker, request)| {
+            !worker.is_retired() && request.memory_limit < worker.most_memory
+        })
+    }
+
+    /// Leaves one worker for each label, with an arena of this size or the most that it may have.
+    pub(super) fn grow(&mut self, needed: Bytes) {
+        self.processes.end();
+        // A new channel, so that the end of a worker that is slow to die is not taken for its successor's.
+        (self.processes.events, self.processes.inbox) = channel::bounded(QUEUED_EVENTS);
+        self.processes.running.fill_with(|| None);
+        let mut labels = HashSet::new();
+        let lanes = self
+            .workers
+            .iter()
+            .into_grouping_map_by(|it| it.record.label.clone())
+            .fold(0, |sum, _, it| sum + it.lanes);
+        for (worker, request) in self.workers.iter_mut().zip(&mut self.processes.requests) {
+            let stays = !worker.is_retired() && labels.insert(worker.record.label.clone());
+            request.memory_limit = needed.max(request.memory_limit).min(worker.most_memory);
+            worker.lanes = worker.lanes.max(lanes[&worker.record.label].min(12));
+            worker.replace(stays.then_some(request.memory_limit));
+        }
+    }
+
     /// Runs a few cases and gives their outcomes in the same order. It fails if no device is left.
     pub fn check(
         &mut self,
@@ -145,9 +185,11 @@ impl Pool {
 
 #[derive(Debug)]
 struct Processes {
-    executable: Option<PathBuf>,
+    options: PoolOptions,
     requests: Vec<DeviceRequest>,
     running: Vec<Option<Process>>,
+    /// For each GPU with several workers, the files by which they take turns.
+    turns: HashMap<DeviceKind, [File; 2]>,
     events: Sender<(usize, Event)>,
     inbox: Receiver<(usize, Event)>,
 }
@@ -235,20 +277,30 @@ impl Processes {
     }
 
     fn start(&mut self, worker: usize, lanes: usize) -> Result<(), DeviceError> {
-        let order = Order::Open { request: self.requests[worker].clone(), lanes };
+        let request = self.requests[worker].clone();
+        let path =
+            |file: &File| format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into();
+        let turns = self.turns.get(&request.kind).map(|files| files.each_ref().map(path));
+        let order = Order::Open { request, lanes, turns };
         let threads = (cores() / self.running.len()).max(1);
         let events = self.events.clone();
         let deliver = move |event| {
             // With the pool gone there is nobody to tell.
             let _ = events.send((worker, event));
         };
-        self.running[worker] =
-            Some(Process::start(self.executable.as_deref(), Some(threads), order, deliver)?);
+        self.running[worker] = Some(Process::start(&self.options, Some(threads), order, deliver)?);
         Ok(())
     }
 
     fn close(&mut self) {
         self.running.iter_mut().flatten().for_each(Process::close);
+    }
+
+    fn end(&mut self) {
+        self.close();
+        self.await_ends();
+        self.running.iter().flatten().for_each(Process::kill);
+        self.await_ends();
     }
 
     fn await_ends(&mut self) {
@@ -261,9 +313,13 @@ impl Processes {
 
 impl Drop for Processes {
     fn drop(&mut self) {
-        self.close();
-        self.await_ends();
-        self.running.iter().flatten().for_each(Process::kill);
-        self.await_ends();
+        self.end();
     }
+}
+
+fn turns(workers: &[Worker]) -> io::Result<HashMap<DeviceKind, [File; 2]>> {
+    let gpus = workers.iter().map(|it| it.record.info.kind).filter(|&kind| kind != DeviceKind::Cpu);
+    gpus.duplicates()
+        .map(|kind| Ok((kind, [tempfile::tempfile()?, tempfile::tempfile()?])))
+        .collect()
 }

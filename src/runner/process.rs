@@ -24,6 +24,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM};
 
 use super::{
+    PoolOptions,
     dispatch::{End, Event, Message},
     output::Output,
     protocol::{self, Order},
@@ -47,7 +48,7 @@ pub(super) struct Process {
 impl Process {
     /// Starts a worker whose own parallel loops take `threads`, and sends it its first order.
     pub fn start(
-        executable: Option<&Path>,
+        options: &PoolOptions,
         threads: Option<usize>,
         first: Order,
         deliver: impl Fn(Event) + Send + 'static,
@@ -56,6 +57,7 @@ impl Process {
             let cause = "this program was started as a worker, and did not call `runner::serve`";
             return Err(DeviceError::Machine(cause.to_owned()));
         }
+        let executable = options.executable.as_deref();
         let mut command = Command::new(executable.unwrap_or(Path::new(THIS_PROGRAM)));
         if let (None, Ok(name)) = (executable, env::current_exe()) {
             command.arg0(name);
@@ -69,6 +71,7 @@ impl Process {
         let process = Self::spawn(command, deliver).map_err(|error| {
             DeviceError::Machine(format!("cannot start {program} as a worker: {error}"))
         })?;
+        process.send(Order::Prefer(options.companions.clone()));
         process.send(first);
         Ok(process)
     }

@@ -16,6 +16,8 @@ use crate::{checker::Task, device::DeviceRequest};
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Order {
+    /// Load these copies of cuBLASLt and NVRTC, when they are needed.
+    Prefer(Vec<PathBuf>),
     /// List the GPUs, and end.
     List { cudnn: Option<PathBuf>, chosen: Option<Vec<u32>> },
     /// Open a device.
@@ -23,6 +25,8 @@ pub enum Order {
         request: DeviceRequest,
         /// How many threads take tasks.
         lanes: usize,
+        /// The files by which it takes turns with the other workers of its GPU.
+        turns: Option<[PathBuf; 2]>,
     },
     /// Run a task on the next free thread.
     Run(Task),

@@ -87,6 +87,7 @@ impl Service {
             match order.map_err(|error| {
                 DeviceError::Machine(format!("an order cannot be read: {error}"))
             })? {
+                Order::Prefer(files) => device::prefer(files),
                 Order::List { cudnn, chosen } => {
                     self.say(&Message::Gpus(device::list_gpus(
                         cudnn.as_deref(),
@@ -94,7 +95,9 @@ impl Service {
                     )?));
                     self.finish(Served::Abandoned);
                 }
-                Order::Open { request, lanes } => self.open(&request, lanes, &tasks)?,
+                Order::Open { request, lanes, turns } => {
+                    self.open(&request, Peers::new(lanes).beside(turns), lanes, &tasks)?
+                }
                 Order::Run(task) => {
                     self.tasks.fetch_add(1, Ordering::SeqCst);
                     queue.send(task).expect("this thread holds a receiver");
@@ -111,10 +114,11 @@ impl Service {
     fn open(
         self: &Arc<Self>,
         request: &DeviceRequest,
+        peers: Peers,
         lanes: usize,
         tasks: &Receiver<Task>,
     ) -> Result<(), DeviceError> {
-        let shared = Arc::new((Device::open(request)?, Peers::new(lanes)));
+        let shared = Arc::new((Device::open(request)?, peers));
         for lane in 0..lanes {
             let (shared, tasks) = (Arc::clone(&shared), tasks.clone());
             self.spawn(move |service| service.work(&shared, &tasks, lane == 0));

@@ -12,7 +12,8 @@ use convspec::{
 
 fn gpu(model: &str, cudnn: &str) -> DeviceInfo {
     let file = LibraryFile { path: String::new(), version: cudnn.parse().unwrap() };
-    let libraries = Libraries { driver: String::new(), cudnn: file.clone(), nvrtc: file };
+    let libraries =
+        Libraries { driver: String::new(), cudnn: file.clone(), cublaslt: None, nvrtc: file };
     DeviceInfo { model: model.into(), libraries: Some(libraries), ..cpu_info() }
 }
 

@@ -75,6 +75,7 @@ fn run_settings() -> impl Strategy<Value = RunSettings> {
     let workspace = option::of(prop_oneof![Just(0), Just(1 << 30), any::<u64>()]);
     let parts = (algo, workspace, option::of(real()), 1..4u32, option::of(1..5000u64));
     parts.prop_map(|(algo, workspace, tolerance, repeat, milliseconds)| RunSettings {
+        recorded: None,
         algo: algo.into_iter().collect(),
         workspace: workspace.map(Bytes),
         tolerance: tolerance.map(|tolerance| Real(tolerance.0.abs())),

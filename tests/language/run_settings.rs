@@ -41,6 +41,7 @@ fn when_keeps_only_what_the_run_must_answer() {
     let holds = |cudnn: &str, sm, algo: &str| {
         let algo: Algo = algo.parse().unwrap();
         half.expect[0].when.holds(&Facts {
+            cublaslt: None,
             cudnn: cudnn.parse().ok(),
             sm: Some(sm),
             algo: &algo,

@@ -37,6 +37,7 @@ pub fn checks_among(
 ) -> Vec<Check> {
     let cases = vec![TaskCase { id: CaseId(0), case, settings, hints: Default::default() }];
     let task = Task {
+        errata: None,
         cases,
         passes,
         work: Work::Check,

@@ -78,7 +78,7 @@ pub fn gpu(ordinal: u32, cudnn: &str) -> DeviceRecord {
         free_memory: Bytes::mib(8192),
         is_exclusive: false,
         unusable: None,
-        libraries: Some(Libraries { driver: "580.1".into(), cudnn, nvrtc }),
+        libraries: Some(Libraries { driver: "580.1".into(), cudnn, cublaslt: None, nvrtc }),
     };
     DeviceRecord {
         label: format!("gpu:{ordinal}"),
@@ -114,6 +114,7 @@ impl Run {
             allow_no_memory: false,
             skips_compiled: false,
             unfinished: Vec::new(),
+            cure: None,
             environment: BTreeMap::new(),
             devices: vec![gpu(0, "9.14.0")],
             timings: Default::default(),

@@ -73,7 +73,8 @@ fn changed_cases_are_refused() {
 fn another_library_is_refused() {
     let sandbox = torn("--device cpu");
     let file = LibraryFile { path: "libcudnn.so.9".to_owned(), version: "9.14".parse().unwrap() };
-    let libraries = Libraries { driver: String::new(), cudnn: file.clone(), nvrtc: file };
+    let libraries =
+        Libraries { driver: String::new(), cudnn: file.clone(), cublaslt: None, nvrtc: file };
     edit_run(&sandbox, |run| run.devices[0].info.libraries = Some(libraries));
     convspec(&sandbox, "", "resume r")
         .exits(2)

@@ -13,7 +13,7 @@ syntax keyword convspecKey contained input.dtype filter.type filter.dtype output
 syntax keyword convspecKey contained input.layout filter.layout output.layout input.strides output.strides
 syntax keyword convspecKey contained input.offset filter.offset output.offset alpha beta values seed probe
 syntax keyword convspecKey contained transposed output_pad output_padding scale residual residual.buffer bias
-syntax keyword convspecKey contained activation algo algorithm workspace tolerance repeat timeout tags tag gap
+syntax keyword convspecKey contained activation algo algorithm workspace tolerance repeat timeout tags tag gap recorded spatial
 syntax keyword convspecKey contained expect skip cover summary fwd dgrad wgrad status cause cudnn sm reach
 syntax keyword convspecKey contained condition
 

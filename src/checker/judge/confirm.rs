@@ -60,7 +60,7 @@ pub(super) fn failures(
         if doubtful.is_empty() {
             return Ok(());
         }
-        executor.alone(|executor| {
+        executor.alone(Access::Exclusive, |executor| {
             doubtful.into_iter().try_for_each(|engine| alone(executor, engine, strays_before))
         })
     })

@@ -35,7 +35,7 @@ pub(super) fn run_guarded(
     let mut passed = Vec::new();
     for batch in engines.chunks_mut(BATCH) {
         // Whoever comes to be alone here relies on every stray write having been noted.
-        executor.give_way();
+        executor.give_way()?;
         passed.extend(run_batch(executor, batch, dataset)?);
     }
     Ok(passed)

@@ -7,8 +7,8 @@ use crate::{
     },
     conv::Shape,
     device::DeviceError,
-    oracle::{Dataset, Tally, Tolerance},
-    outcome::{Mismatch, Number, Sample},
+    oracle::{Data, Dataset, Tally, Tolerance},
+    outcome::{Cause, Harm, Mismatch, Number, Sample, Work},
 };
 
 const SAMPLES: usize = 4;
@@ -41,6 +41,14 @@ pub(super) fn describe(
             }
         }
     }
+    let wants_harm =
+        executor.takes_samples && executor.cx.task.work != Work::Hunt && tally.misses > 0;
+    if wants_harm
+        && engine.check.cause != Some(Cause::StrayWrite)
+        && Data::has_real(executor.cx.case)
+    {
+        engine.check.harm = harm(executor, engine)?;
+    }
     let corner = |ends: [u64; 5]| -> Shape { ends.into_iter().take(shape.len()).collect() };
     engine.check.mismatch = (tally.misses > 0).then(|| {
         Box::new(Mismatch {
@@ -54,6 +62,27 @@ pub(super) fn describe(
         })
     });
     Ok(())
+}
+
+/// Runs a failed engine once on real data.
+fn harm(
+    executor: &mut Executor<'_, '_>,
+    engine: &mut Planned,
+) -> Result<Option<Harm>, DeviceError> {
+    let case = executor.cx.case;
+    let dataset = Dataset::new(case, Data::REAL);
+    if !dataset.fits(case) || case.alpha.0 == 0.0 {
+        return Ok(None);
+    }
+    executor.load_inputs(&dataset, Poison::NAN)?;
+    executor.load_reference(&dataset)?;
+    let whole = Tolerance { relative: 0.0, ..Tolerance::new(case, &dataset) };
+    let ran = executor.execute(engine, &dataset, Poison::NAN)?.is_ok();
+    let tally = look(executor, &dataset, whole, None)?;
+    let share = (tally.largest_error / (whole.alpha.abs() * tally.largest_reference)) as f32;
+    let error = (tally.non_finite == 0).then_some(share);
+    let harm = Harm { error, rounding: case.result_type().roundoff() as f32 };
+    Ok((ran && share.is_finite()).then_some(harm))
 }
 
 /// Compares the result that is there, watching one element and counting misses only after it.

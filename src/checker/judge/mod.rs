@@ -16,7 +16,10 @@ use super::{
     planned::{Planned, largest_workspace},
     run::{Access, Executor, Memory},
 };
-use crate::{device::DeviceError, outcome::Cause};
+use crate::{
+    device::DeviceError,
+    outcome::{Cause, Work},
+};
 
 pub(super) fn judge(
     cx: &Context<'_>,
@@ -73,6 +76,9 @@ fn judge_alone(
     memory: &mut Memory<'_>,
     engine: &mut Planned,
 ) -> Result<(), DeviceError> {
-    memory
-        .with(cx, engine.workspace(), Access::Exclusive, |executor| passes(executor, &mut [engine]))
+    // Under a user's time limit, other workers must not be what makes it slow.
+    let has_limit = cx.task.has_timeout || cx.settings.timeout.is_some();
+    let access =
+        if has_limit && cx.task.work != Work::Hunt { Access::Timed } else { Access::Exclusive };
+    memory.with(cx, engine.workspace(), access, |executor| passes(executor, &mut [engine]))
 }

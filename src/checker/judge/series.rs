@@ -1,7 +1,10 @@
 //! Several sets of one kind of data, as far as each engine has time for them.
 
 use crate::{
-    checker::{planned::Planned, run::Executor},
+    checker::{
+        planned::Planned,
+        run::{Access, Executor},
+    },
     conv::{Case, Keyword, Role},
     device::DeviceError,
     oracle::Data,
@@ -32,7 +35,7 @@ pub(super) fn run(
             }
         }
         if is_timed && due.iter().any(|engine| engine.affords.is_none()) {
-            executor.alone(|executor| show(executor, &mut due, data))?;
+            executor.alone(Access::Timed, |executor| show(executor, &mut due, data))?;
             for engine in due {
                 let seconds = repeat * (engine.last_run.whole - engine.last_run.call).max(1e-9);
                 engine.affords.get_or_insert(((SECONDS / seconds) as u32).max(1));

@@ -31,7 +31,7 @@ pub(super) fn plan(
         let selects = |offer: &Offer| {
             wanted.names(&offer.algo)
                 || (wanted.fastest && api == Step::Legacy)
-                || (wanted.heuristic && !offer.ranks.is_empty())
+                || ((wanted.heuristic || !wanted.picks.is_empty()) && !offer.ranks.is_empty())
         };
         match answer {
             Ok(offers) if offers.iter().any(selects) => {

@@ -1,10 +1,13 @@
 //! One API's offers for a case: which are planned, and who would pick each.
 
+use itertools::Itertools;
+
 use super::{explore, planner::Planner, wanted::Wanted};
 use crate::{
-    checker::planned::Planned,
-    conv::{Keyword, Step},
+    checker::{context::Context, planned::Planned},
+    conv::{Keyword, Pick, Step},
     device::{DeviceError, library::Offer},
+    framework::{Framework, picks},
     oracle::Status,
     outcome::{Cause, Check, Heuristic, Reach},
 };
@@ -27,6 +30,7 @@ struct Slot {
     wanted: bool,
     scouts: bool,
     first_choice_of: Vec<Heuristic>,
+    picked_by: Vec<Pick>,
 }
 
 /// Plans what is wanted of one API, and the candidates for `fastest`.
@@ -44,6 +48,7 @@ pub(super) fn plan(
     if let Some(picks) = &picks {
         cx.tell_picks(picks.positions.iter().map(|&at| offers[at].algo.clone()).collect());
     }
+    let followers = followers(cx, api, &offers, wanted);
     let slot = |(position, offer): (usize, Offer)| Slot {
         ranks: offer.ranks.clone(),
         places: Vec::from_iter(
@@ -56,16 +61,39 @@ pub(super) fn plan(
             None => wanted.names(&offer.algo),
         },
         first_choice_of: Vec::new(),
+        // The program that was recorded ran the engines that are named.
+        picked_by: Vec::from_iter(wanted.picks.first().copied().filter(|_| {
+            cx.settings.recorded.is_some()
+                && cx.settings.algo.contains(&offer.algo.selector())
+                && wanted.names(&offer.algo)
+        })),
         state: Some(planner.position_of(&offer.algo).map_or(State::Untried(offer), State::Settled)),
     };
     let mut slots: Vec<_> = offers.into_iter().enumerate().map(slot).collect();
+    for (pick, places) in followers.iter().filter(|(pick, _)| pick.autotunes()) {
+        for (slot, _) in slots.iter_mut().zip(places).filter(|(_, place)| place.is_some()) {
+            slot.wanted = true;
+            slot.picked_by.push(*pick);
+        }
+    }
     let searched = wanted.fastest && api == Step::Legacy;
     planner.compile(slots.iter_mut().filter(|slot| slot.wanted).filter_map(Slot::untried));
     for slot in slots.iter_mut().filter(|slot| slot.wanted || searched) {
         slot.build(planner)?;
     }
     for &heuristic in Heuristic::ALL {
-        follow(planner, heuristic, &mut slots, wanted.heuristic)?;
+        let place =
+            |slot: &Slot| slot.places.iter().find(|(of, _)| *of == heuristic).map(|own| own.1);
+        let places = Vec::from_iter(slots.iter().map(place));
+        if let Some(first) = follow(planner, &mut slots, &places, wanted.heuristic)? {
+            slots[first].first_choice_of.push(heuristic);
+        }
+    }
+    for (pick, places) in followers.iter().filter(|(pick, _)| !pick.autotunes()) {
+        let is_wanted = wanted.heuristic || wanted.picks.contains(pick);
+        if let Some(first) = follow(planner, &mut slots, places, is_wanted)? {
+            slots[first].picked_by.push(*pick);
+        }
     }
 
     // Why the best candidate cannot run, in case that none can.
@@ -93,19 +121,43 @@ pub(super) fn plan(
     Ok(())
 }
 
-/// Goes down a heuristic's list as a framework does, to the first that builds. One that is not
+/// The picks that go through this API's offers, each with their places. PyTorch's is one even
+/// unasked, where it blocks the head of mode A's list.
+fn followers(
+    cx: &Context<'_>,
+    api: Step,
+    offers: &[Offer],
+    wanted: &Wanted,
+) -> Vec<(Pick, Vec<Option<u32>>)> {
+    if api == Step::Legacy && cx.library.has_graph_api() {
+        return Vec::new();
+    }
+    let (case, on) = (cx.case, cx.device.info().into());
+    let places = |pick, errata| (pick, picks::places(pick, offers, (case, on), errata));
+    let mut all =
+        Vec::from_iter(wanted.picks.iter().map(|&pick| places(pick, cx.task.errata.as_ref())));
+    if all.is_empty() && Framework::PyTorch.never_sends(case, on).is_empty() {
+        let own = places(Pick::PyTorch, None);
+        let is_blocked = |(offer, place): (&Offer, &Option<u32>)| {
+            place.is_none() && offer.place_in(Heuristic::ModeA).is_some()
+        };
+        all.extend(offers.iter().zip(&own.1).any(is_blocked).then_some(own));
+    }
+    all
+}
+
+/// Goes down a list as a framework does, to the first that builds. One that is not
 /// planned here is taken to build. Where that one cannot run here, the next that can stands in.
 fn follow(
     planner: &Planner<'_>,
-    heuristic: Heuristic,
     slots: &mut [Slot],
+    places: &[Option<u32>],
     is_wanted: bool,
-) -> Result<(), DeviceError> {
-    let rank = |slot: &Slot| slot.places.iter().find(|(of, _)| *of == heuristic).map(|own| own.1);
-    let mut list: Vec<_> = slots.iter_mut().filter(|slot| rank(slot).is_some()).collect();
-    list.sort_by_key(|slot| rank(slot));
-    let mut chosen = false;
-    for slot in list {
+) -> Result<Option<usize>, DeviceError> {
+    let list = (0..slots.len()).filter(|&at| places[at].is_some()).sorted_by_key(|&at| places[at]);
+    let mut chosen = None;
+    for position in list {
+        let slot = &mut slots[position];
         if is_wanted {
             slot.build(planner)?;
         }
@@ -120,8 +172,8 @@ fn follow(
                 || matches!(c.cause, Some(Cause::Skipped | Cause::NotJudged))
         });
         let runs = unrun.is_none();
-        if builds && !std::mem::replace(&mut chosen, true) {
-            slot.first_choice_of.push(heuristic);
+        if builds && chosen.is_none() {
+            chosen = Some(position);
             slot.wanted |= is_wanted;
         }
         if runs {
@@ -129,7 +181,7 @@ fn follow(
             break;
         }
     }
-    Ok(())
+    Ok(chosen)
 }
 
 impl Slot {
@@ -156,9 +208,14 @@ impl Slot {
 
     fn describe(&self, check: &mut Check) {
         (check.rank, check.first_choice_of) = (self.rank(), self.first_choice_of.clone());
+        check.picked_by = self.picked_by.iter().copied().unique().collect();
         check.only_in_mode_b = matches!(self.ranks[..], [(Heuristic::ModeB, _)]);
         check.reach = Some(match check.rank {
-            _ if !self.first_choice_of.is_empty() => Reach::Default,
+            _ if !self.first_choice_of.is_empty()
+                || self.picked_by.iter().any(|pick| !pick.autotunes()) =>
+            {
+                Reach::Default
+            }
             Some(_) => Reach::Autotune,
             None => Reach::Direct,
         });

@@ -6,7 +6,7 @@ use crate::{
         planned::Planned,
         task::Stage,
     },
-    conv::{Algo, Facts},
+    conv::Algo,
     device::{
         DeviceError,
         library::{Offer, Plan, Refusal},
@@ -125,8 +125,7 @@ impl Planner<'_> {
         if let Some(avoided) = self.avoided(algo) {
             return Some(avoided);
         }
-        let info = self.cx.device.info();
-        let facts = Facts { cudnn: info.cudnn(), sm: info.sm, algo, compiles };
+        let facts = self.cx.device.info().facts(algo, compiles);
         let whole = *algo == WHOLE_CASE;
         let mut skips = self.cx.settings.skip.iter();
         let skip =

@@ -2,9 +2,10 @@
 
 use crate::{
     checker::context::Context,
-    conv::{Algo, Selector, Step},
+    conv::{Algo, Pick, Selector, Step},
     device::library::{Query, Variation},
-    outcome::Work,
+    framework::{Framework, picks},
+    outcome::{Heuristic, Work},
     registry::Registry,
 };
 
@@ -12,6 +13,9 @@ use crate::{
 pub(in crate::checker) struct Wanted {
     /// The selectors that pick checks by their names.
     named: Vec<Selector>,
+    pub picks: Vec<Pick>,
+    /// Why a pick is not among those, if one is not.
+    pub unsent: Option<String>,
     pub heuristic: bool,
     pub fastest: bool,
     pub tuned: bool,
@@ -44,6 +48,12 @@ impl Wanted {
                 }
                 Selector::Tuned | Selector::Heuristic => selection.heuristic = true,
                 Selector::Fastest => selection.fastest = true,
+                &Selector::Pick(pick) => selection.add(cx, pick),
+                Selector::One(Algo::Engine { .. })
+                    if cx
+                        .settings
+                        .recorded
+                        .is_some_and(|it| Some(it.cudnn) != cx.device.info().cudnn()) => {}
                 // So that any spec can be tried on the CPU.
                 Selector::Graph | Selector::Knobs if !cx.library.has_graph_api() => {
                     selection.named.push(Selector::Legacy);
@@ -52,6 +62,17 @@ impl Wanted {
             }
         }
         selection
+    }
+
+    fn add(&mut self, cx: &Context<'_>, pick: Pick) {
+        let framework = Framework::from(pick);
+        let unsent = framework.never_sends(cx.case, cx.device.info().into());
+        if unsent.is_empty() || cx.settings.recorded.is_some() {
+            self.picks.push(pick);
+        } else {
+            self.unsent =
+                Some(format!("skipped: {framework} never sends cuDNN {}", unsent.join(" or ")));
+        }
     }
 
     pub fn names(&self, algo: &Algo) -> bool {
@@ -78,8 +99,10 @@ impl Wanted {
                 _ => {}
             }
         }
-        let asks_graph =
-            cx.library.has_graph_api() && (!named.is_empty() || self.sees_choice(Step::Graph));
+        let has_picks = !self.picks.is_empty();
+        algorithms |= has_picks && !cx.library.has_graph_api();
+        let asks_graph = cx.library.has_graph_api()
+            && (has_picks || !named.is_empty() || self.sees_choice(Step::Graph));
         let mut queries = Vec::new();
         if algorithms || (self.sees_choice(Step::Legacy) && !(asks_graph && cx.hints.skips_legacy))
         {
@@ -90,8 +113,14 @@ impl Wanted {
             let seed = cx.hints.exploring.map(|how| how.seed).filter(|seed| seed % 2 == 1);
             let variation = seed.map_or(Variation::OfTheBest, |seed| Variation::Drawn { seed });
             let vary_knobs = self.named.contains(&Selector::Knobs).then_some(variation);
-            let mode_b = !cx.hints.skips_mode_b;
-            queries.push((Step::Graph, Query::Graph { named, vary_knobs, mode_b }));
+            let is_asked = |list: &Heuristic| {
+                let is_followed = self.picks.iter().any(|&pick| picks::lists(pick).contains(list));
+                is_followed
+                    || (self.sees_choice(Step::Graph) || !has_picks)
+                        && !(*list == Heuristic::ModeB && cx.hints.skips_mode_b)
+            };
+            let lists = [Heuristic::ModeA, Heuristic::ModeB].into_iter().filter(is_asked).collect();
+            queries.push((Step::Graph, Query::Graph { named, vary_knobs, lists }));
         }
         queries
     }

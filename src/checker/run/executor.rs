@@ -72,7 +72,7 @@ impl<'a, 'd> Executor<'a, 'd> {
         memory: Region,
         references: &'a mut ReferenceCache<'d>,
         access: Access,
-    ) -> Self {
+    ) -> Result<Self, DeviceError> {
         let mut address = memory.address;
         let frames = cx.case.tensors().map(|tensor| {
             let frame = Frame::new(&tensor, address);
@@ -81,35 +81,38 @@ impl<'a, 'd> Executor<'a, 'd> {
         });
         let frames = frames.collect();
         let workspace_area = Region { address, len: memory.end() - address };
-        let (turn, takes_samples) = (Some(Turn::take(cx, access)), access == Access::Exclusive);
-        Self { cx, turn, takes_samples, frames, workspace_area, references, slabs: Vec::new() }
+        let (turn, takes_samples) = (Some(Turn::take(cx, access)?), access != Access::Shared);
+        Ok(Self { cx, turn, takes_samples, frames, workspace_area, references, slabs: Vec::new() })
     }
 
     /// Lets a thread that wants the device alone have it. Nothing may be queued or loaded.
-    pub fn give_way(&mut self) {
-        if !self.is_alone() {
-            self.change_turn(Access::Shared);
-        }
+    pub fn give_way(&mut self) -> Result<(), DeviceError> {
+        if self.access() == Access::Shared { self.change_turn(Access::Shared) } else { Ok(()) }
     }
 
-    /// Works while the other threads pause. They keep their memory.
-    pub fn alone<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        if self.is_alone() {
+    /// Works while the others pause. They keep their memory.
+    pub fn alone<T>(
+        &mut self,
+        access: Access,
+        work: impl FnOnce(&mut Self) -> Result<T, DeviceError>,
+    ) -> Result<T, DeviceError> {
+        let before = self.access();
+        if before >= access {
             return work(self);
         }
-        self.change_turn(Access::Exclusive);
-        let result = work(self);
-        self.change_turn(Access::Shared);
-        result
+        self.change_turn(access)?;
+        let result = work(self)?;
+        self.change_turn(before).map(|()| result)
     }
 
-    fn change_turn(&mut self, access: Access) {
+    fn change_turn(&mut self, access: Access) -> Result<(), DeviceError> {
         self.turn = None;
-        self.turn = Some(Turn::take(self.cx, access));
+        self.turn = Some(Turn::take(self.cx, access)?);
+        Ok(())
     }
 
-    fn is_alone(&self) -> bool {
-        matches!(self.turn, Some(Turn::Exclusive { .. }))
+    fn access(&self) -> Access {
+        self.turn.as_ref().map_or(Access::Shared, |turn| turn.access)
     }
 
     pub fn result(&self) -> &Frame {

@@ -55,10 +55,10 @@ impl<'d> Memory<'d> {
         work: impl FnOnce(&mut Executor<'_, 'd>) -> Result<T, DeviceError>,
     ) -> Result<T, DeviceError> {
         // What runs alone trusts nothing that was made beside others.
-        self.references.take_if(|_| access == Access::Exclusive);
+        self.references.take_if(|_| access != Access::Shared);
         let (mut references, lease) = self.take(cx, workspace, self.keeps_references);
-        let result = work(&mut Executor::new(cx, lease.region, &mut references, access))?;
-        if access == Access::Exclusive {
+        let result = work(&mut Executor::new(cx, lease.region, &mut references, access)?)?;
+        if access != Access::Shared {
             references.clear();
         }
         self.leave(cx, references)?;
@@ -83,7 +83,7 @@ impl<'d> Memory<'d> {
         let (mut references, mut lease) = self.take(cx, most, reuses || self.keeps_references);
         for group in groups {
             lease.shrink(cx.footprint.working(needs(group)));
-            work(&mut Executor::new(cx, lease.region, &mut references, Access::Shared), group)?;
+            work(&mut Executor::new(cx, lease.region, &mut references, Access::Shared)?, group)?;
         }
         self.leave(cx, references)
     }

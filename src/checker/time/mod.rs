@@ -30,7 +30,7 @@ pub(super) fn bench(
         return Ok(());
     }
     let workspace = largest_workspace(passed.iter().map(|engine| &**engine));
-    memory.with(cx, workspace, Access::Exclusive, |executor| {
+    memory.with(cx, workspace, Access::Timed, |executor| {
         let dataset = load_for_timing(executor)?;
         for engine in &mut passed {
             engine.check.timing = measure_time(executor, engine, &dataset)?;
@@ -49,7 +49,7 @@ pub(super) fn once_each(
     if engines.is_empty() {
         return Ok(());
     }
-    memory.with(cx, largest_workspace(&*engines), Access::Exclusive, |executor| {
+    memory.with(cx, largest_workspace(&*engines), Access::Timed, |executor| {
         let dataset = load_for_timing(executor)?;
         engines.iter_mut().try_for_each(|engine| {
             engine.set_aside(Cause::OnlyTimed, "it was timed, and not judged");

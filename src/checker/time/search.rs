@@ -28,7 +28,7 @@ pub(in crate::checker) fn choose_fastest(
         return Ok(None);
     }
     let workspace = largest_workspace(engines.iter().filter(|engine| is_legacy(engine)));
-    let found = memory.with(cx, workspace, Access::Exclusive, |executor| {
+    let found = memory.with(cx, workspace, Access::Timed, |executor| {
         load_for_timing(executor)?;
         find(executor, workspace)
     })?;

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, io, ops::Add};
 use serde::Serialize;
 
 use crate::{
+    checker::least_memory,
     cli::{
         exit::{self, Exit, Stop},
         specs::SpecArgs,
@@ -12,6 +13,7 @@ use crate::{
     compiler::{Entry, JobGraph, printable},
     conv::{Bytes, cost::Estimate},
     plumbing::{counted, roughly},
+    runner::MemoryLimit,
 };
 
 #[derive(clap::Args)]
@@ -33,6 +35,9 @@ pub(crate) struct Args {
     #[arg(long)]
     skip_compiled: bool,
 
+    /// Warn of the cases that need more than this, such as 4096MiB
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    memory_limit: Option<MemoryLimit>,
     /// How to print the figures
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -49,6 +54,16 @@ enum Format {
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let graph = args.specs.graph()?;
     let size = Size::of(&graph, &args);
+    if let Some(MemoryLimit::Fixed(cap)) = args.memory_limit {
+        let needs =
+            graph.cases.iter().map(|node| least_memory(&node.case)).filter(|&need| need > cap);
+        if let (count, Some(most)) = (needs.clone().count(), needs.max()) {
+            exit::say(format_args!(
+                "warning: {} would not fit in {cap}: the largest needs {most}, and its workspace",
+                counted(count, "case")
+            ));
+        }
+    }
     exit::print(|out| match args.format {
         Format::Text => size.write(out),
         Format::Json => writeln!(out, "{}", serde_json::to_string(&size)?),

@@ -23,25 +23,25 @@ Examples:
   convspec diff bench-old bench-new --max-slowdown 10% --out bench-diff")]
 pub(crate) struct Args {
     /// The earlier run's folder
-    old: PathBuf,
+    pub old: PathBuf,
 
     /// The later run's folder
-    new: PathBuf,
+    pub new: PathBuf,
 
     /// For two bench runs: the slowdown that is a regression, such as 10% or 1.5x
     #[arg(long, value_name = "LIMIT")]
-    max_slowdown: Option<MaxSlowdown>,
+    pub max_slowdown: Option<MaxSlowdown>,
 
     /// Write a page, a summary, JUnit and errata into this folder [default with --max-slowdown: NEW/diff]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
 
     #[command(flatten)]
-    known: KnownArgs,
+    pub known: KnownArgs,
 
     /// List every case that changed, not only the first 20 of each kind
     #[arg(long)]
-    all: bool,
+    pub all: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {

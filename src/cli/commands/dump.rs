@@ -19,7 +19,7 @@ use crate::{
     device::{Device, DeviceRequest},
     outcome::Work,
     plumbing::{remove_if_present, replace_file},
-    runner::{DeviceChoice, PoolOptions, allot},
+    runner::{Demand, DeviceChoice, PoolOptions, allot},
 };
 
 #[derive(clap::Args)]
@@ -46,9 +46,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let graph = args.specs.graph()?;
-    let options =
-        args.devices.over(PoolOptions { devices: DeviceChoice::Auto, ..Default::default() });
-    let chosen = allot(&options, Work::Check)?.workers.swap_remove(0).record;
+    let options = args.devices.over(PoolOptions {
+        devices: DeviceChoice::Auto,
+        threads: Some(1),
+        ..Default::default()
+    });
+    let chosen =
+        allot(&options, &Demand::of(Work::Check, &graph.cases[..]))?.workers.swap_remove(0).record;
     let (kind, memory_limit) = (chosen.info.kind, chosen.memory_limit);
     let device = Device::open(&DeviceRequest {
         kind,

@@ -23,7 +23,7 @@ use crate::{
     },
     compiler::{Program, Source, Space},
     fault::Faults,
-    hunt::{SPACE, Totals, keep_in},
+    hunt::{self, SPACE, Totals, keep_in},
     journal::{FORMAT_VERSION, RunRecord, Shard},
     outcome::Work,
     plumbing::duration,
@@ -95,7 +95,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         junit_copy: None,
         folder: None,
     };
-    let (mut active, pool) = Active::begin((args.start, started), plan, reporter, args.out)?;
+    let (mut active, pool) =
+        Active::begin((args.start, started), plan, reporter, args.out, hunt::demand(&space))?;
     active.run = RunRecord { shard: args.shard, gaps, allow_no_memory: true, ..active.run };
     let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u32);
     let mut kept = <(Totals, Faults)>::default();

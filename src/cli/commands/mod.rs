@@ -22,4 +22,5 @@ pub mod resume;
 pub mod run;
 pub mod selftest;
 pub mod shrink;
+pub mod verify;
 pub mod worker;

@@ -22,8 +22,9 @@ use crate::{
         running::signals::is_ignored,
     },
     compiler::printable,
+    conv::Version,
     plumbing::{Replacement, counted, duration, replace_text, resolved},
-    record::{self, End, Options, RecordError, Recording, Request},
+    record::{self, End, Loaded, Options, RecordError, Recording, Request},
 };
 
 const NEVER_CALLED: &str = "\
@@ -49,15 +50,14 @@ The exit code is the command's, or 0 at --max-time. It is 4 if no convolution wa
 pub(crate) struct Args {
     /// The spec to write
     #[arg(short, long, value_name = "FILE", default_value = "recorded.conv")]
-    out: PathBuf,
-
+    pub out: PathBuf,
     /// Stop the command after this long, such as 2m, and write what it has run
     #[arg(long, value_name = "TIME", value_parser = duration)]
-    max_time: Option<Duration>,
+    pub max_time: Option<Duration>,
 
     /// The program and its arguments
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
 }
 
 #[derive(clap::Args)]
@@ -69,7 +69,22 @@ pub(crate) fn sweep(args: SweepArgs) -> Result<Exit, Stop> {
     record::sweep(&args.folder).map(|()| Exit::Success).map_err(Stop::machine)
 }
 
+/// A spec that has been written, and what it is of.
+pub(super) struct Written {
+    pub path: PathBuf,
+    pub loaded: Loaded,
+    pub cudnn: Option<Version>,
+    /// Whether a signal ended the program.
+    pub is_interrupted: bool,
+    pub exit: Exit,
+}
+
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
+    Ok(write(&args)?.exit)
+}
+
+pub(super) fn write(args: &Args) -> Result<Written, Stop> {
+    let mut path = args.out.clone();
     let (mut out, mut name) = (resolved(&args.out), shown(&args.out));
     if args.out.as_os_str() == "-" || args.out.metadata().is_ok_and(|it| !it.is_file()) {
         return Err(Stop::usage(format!("-o needs a plain file, which {name} is not")));
@@ -77,7 +92,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     // Found out now, and not after the program has run for an hour.
     Replacement::in_folder(out.parent().unwrap_or(Path::new("."))).map_err(Stop::writing(&name))?;
 
-    let Recording { log, end, troubles } = recording(&args)?;
+    let Recording { log, loaded, end, troubles } = recording(args)?;
     let library = log.library();
     let origin = format!("`{}` with {}", title(&args.command), library.as_deref().unwrap_or(""));
     let stopped = if matches!(end, End::Exited(_)) { "" } else { ", until it was stopped" };
@@ -88,8 +103,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         _ => None,
     };
     let gaps = Vec::from_iter(troubles.iter().chain(&failure).cloned());
-    let heading = format!("Recorded from {origin}{stopped}.");
-    let recorded = log.recorded(&heading, gaps.clone(), !stopped.is_empty());
+    let files = loaded
+        .cudnn
+        .iter()
+        .chain(&loaded.companions)
+        .map(|file| format!("\nIt loaded {}", shown(file)));
+    let heading = format!("Recorded from {origin}{stopped}.{}", files.collect::<String>());
+    let recorded = log.recorded(&heading, &loaded.picks, gaps.clone(), !stopped.is_empty());
     recorded.remarks.iter().chain(&gaps).for_each(|remark| say(format_args!("warning: {remark}")));
     let Some(spec) = recorded.spec else {
         let causes = library.map_or(NEVER_CALLED.to_owned(), |library| {
@@ -102,8 +122,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let is_partial = recorded.is_partial || !gaps.is_empty();
     if is_partial && out.exists() {
         say(format_args!("note: {name} stays as it is, since this recording is not whole"));
-        let beside = args.out.with_extension("partial.conv");
-        (out, name) = (resolved(&beside), shown(&beside));
+        path.set_extension("partial.conv");
+        (out, name) = (resolved(&path), shown(&path));
     }
     if let Err(error) = replace_text(&out, &spec) {
         say(&spec);
@@ -111,7 +131,8 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     }
     let count = counted(recorded.tests, "distinct convolution");
     say(format_args!("{name}: {count} from {origin}{stopped}"));
-    Ok(match end {
+    recorded.findings.iter().for_each(say);
+    let exit = match end {
         End::Exited(status) if !status.success() => match status.signal() {
             Some(signal) => Exit::Signal(signal),
             None => Exit::Passed(status.code().unwrap_or(1) as u8),
@@ -119,6 +140,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         End::Interrupted(signal) => Exit::Signal(signal),
         _ if is_partial => Exit::Incomplete,
         _ => Exit::Success,
+    };
+    Ok(Written {
+        path,
+        loaded,
+        cudnn: recorded.cudnn,
+        is_interrupted: matches!(end, End::Interrupted(_)),
+        exit,
     })
 }
 

@@ -13,7 +13,7 @@ use crate::{
     },
     compiler::printable,
     conv::{Keyword, RunSettings},
-    outcome::PLANT_VARIABLE,
+    outcome::{PLANT_VARIABLE, Work},
     report::quoted,
     runner::PoolOptions,
     selftest::{Extent, Misjudged, Score, Selftest, Share},
@@ -47,7 +47,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let started = Instant::now();
     let selftest = Selftest::new(if args.quick { Extent::Quick } else { Extent::Full }, args.seed);
     let options = PoolOptions { plants: selftest.plants(), ..args.devices.options() };
-    let mut pool = start_pool(&options)?;
+    let mut pool = start_pool(&options, Work::Check.into())?;
     if std::env::var_os(PLANT_VARIABLE).is_some() {
         say(format!("warning: the faults of {} take the place of the selftest's", PLANT_VARIABLE));
     }

@@ -15,9 +15,9 @@ use crate::{
     compiler::{self, CaseNode, printable},
     conv::Selector,
     journal::Ending,
-    outcome::{Check, DeviceInfo},
+    outcome::{Check, DeviceInfo, Work},
     plumbing::duration,
-    runner::{PoolOptions, RunOptions},
+    runner::{Demand, PoolOptions, RunOptions},
     shrink::{Failure, Failures, Shrinker, Shrunk},
 };
 
@@ -61,7 +61,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let given = args.failures.case.as_deref().map(compiler::parse_case).transpose()?;
     let given = given.map(|node| candidate(node, args.timeout));
     let (mut pool_options, mut options) = (PoolOptions::default(), RunOptions::default());
-    let mut earlier = Vec::new();
+    let (mut earlier, mut demand) = (Vec::new(), Demand::of(Work::Check, &given));
     if let Some(journal) = args.failures.journal()? {
         let plan: Plan = journal.plan()?;
         (pool_options, options.passes) = (plan.pool, plan.run.passes);
@@ -74,10 +74,13 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
             exit::say("nothing to shrink: none of these cases failed");
             return Ok(Exit::Incomplete);
         }
+        demand = demand.at_least(
+            journal.run.devices.iter().map(|it| it.memory.peak).max().unwrap_or_default(),
+        );
         earlier = journal.run.devices.iter().map(|device| identity(&device.info)).collect();
     }
 
-    let mut pool = start_pool(&args.devices.over(pool_options))?;
+    let mut pool = start_pool(&args.devices.over(pool_options), demand)?;
     let device = identity(&pool.workers()[0].record.info);
     if !earlier.is_empty() && !earlier.contains(&device) {
         exit::say(format!("warning: the run was on {}, whose engines may differ", earlier[0]));

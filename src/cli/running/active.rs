@@ -4,6 +4,7 @@ use std::{path::PathBuf, slice, time::Instant};
 
 use super::{
     args::StartArgs,
+    cure::try_errata,
     devices::{announce, one_model},
     folder,
     plan::Plan,
@@ -11,7 +12,7 @@ use super::{
     signals::Interrupt,
     timings,
     tuning::Tuning,
-    watch::Watch,
+    watch::{Watch, is_recorded},
 };
 use crate::{
     cli::{
@@ -23,7 +24,7 @@ use crate::{
     outcome::Work,
     plumbing::counted,
     report::Runs,
-    runner::{DeviceChoice, Journaling, Pool, Remaining},
+    runner::{Demand, DeviceChoice, Journaling, Pool, Remaining},
 };
 
 /// What runs and hunts both have once their folder is theirs.
@@ -44,8 +45,9 @@ impl Active {
         mut plan: Plan,
         reporter: Reporter,
         out: Option<PathBuf>,
+        demand: Demand,
     ) -> Result<(Self, Pool), Stop> {
-        let pool = Pool::start_for(&plan.pool, plan.run.work).inspect(announce)?;
+        let pool = Pool::start_for(&plan.pool, demand).inspect(announce)?;
         if plan.run.work == Work::Hunt {
             one_model(&pool, None)?;
         }
@@ -54,6 +56,10 @@ impl Active {
             plan.pool.devices = DeviceChoice::Cpu(1);
         }
         let mut run = pool.new_run(&plan.run, plan.fingerprint.clone());
+        // What follows `--` in `verify` is the user's program, whose arguments may hold secrets.
+        if run.command.get(1).is_some_and(|word| word == "verify") {
+            run.command = run.command.into_iter().take_while(|word| word != "--").collect();
+        }
         run.cudnn_named = Some(plan.pool.cudnn.is_some());
         let interrupt = Interrupt::watch().map_err(Stop::machine)?;
         let writer = JournalWriter::claim(&out.map_or_else(folder::create, Ok)?)?;
@@ -73,7 +79,9 @@ impl Active {
         reporter.junit_copy = plan.junit_copy;
         let folder = writer.folder().to_owned();
         say(format!("{} to run, into {}", counted(remaining.records(), "case"), shown(&folder)));
+        let is_resumed = remaining.records() < remaining.total();
         let mut watch = Watch {
+            recorded: remaining.cases().filter(|&case| is_recorded(&graph, case)).count(),
             args,
             started,
             interrupt,
@@ -93,12 +101,25 @@ impl Active {
             started,
             (&mut watch, &reporter.known),
         );
-        let (run, written) = match &mut pool {
+        let (mut run, written) = match &mut pool {
             Some(pool) => journaling.run(pool, options),
             None => journaling.end(Ending::Finished, &[]),
         };
+        let has_failures = watch.failed > 0 || is_resumed;
         drop(watch);
         drop(graph);
+        let is_whole =
+            written.is_ok() && run.ending == Some(Ending::Finished) && options.work == Work::Check;
+        if let Some(pool) =
+            pool.as_mut().filter(|_| has_failures && is_whole && run.cudnn().is_some())
+        {
+            let deadline = args.max_time.and_then(|limit| started.checked_add(limit));
+            // The verdict does not depend on it, so the reports are written all the same.
+            if let Err(stop) = try_errata((&writer, &mut run), (pool, options), deadline, interrupt)
+            {
+                say(stop.text);
+            }
+        }
         let _ending_workers = pool.map(Pool::close);
         conclude(args, &reporter, &writer, &run, written)
     }

@@ -11,7 +11,7 @@ use crate::{
     journal::RunRecord,
     outcome::{DeviceKind, Libraries},
     plumbing::counted,
-    runner::{DeviceChoice, MemoryLimit, Pool, PoolOptions},
+    runner::{Demand, DeviceChoice, MemoryLimit, Pool, PoolOptions, dispatch::devices},
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -22,17 +22,21 @@ pub(crate) struct DeviceArgs {
     #[arg(long, value_name = "DEVICE")]
     pub device: Option<DeviceChoice>,
 
-    /// The most memory to take on each device: 4096MiB (the default; a bare number is MiB), 80% of
-    /// what is free, or -1GiB for all that is free but that
+    /// The most memory to take on each device: 4096MiB (a bare number is MiB), 80% of what is free,
+    /// or -1GiB for all that is free but that [default: what the cases need, up to 80%]
     #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
     pub memory_limit: Option<MemoryLimit>,
 
     /// The cuDNN to test, as a file or a folder, in place of the first that is found
-    #[arg(long, value_name = "PATH", value_parser = absolute)]
-    pub cudnn: Option<PathBuf>,
+    #[arg(long, value_name = "PATH", value_parser = absolute, action = clap::ArgAction::Set)]
+    pub cudnn: Vec<PathBuf>,
 
-    /// Cases in flight on each device [default: 1 on the CPU; on a GPU its share of the cores, from
-    /// 2 to 12]
+    /// The cuBLASLt and NVRTC that a recorded program loaded.
+    #[arg(skip)]
+    pub companions: Vec<PathBuf>,
+
+    /// Cases in flight on each device, in one worker [default: 1 on the CPU; on a GPU, as many
+    /// workers and threads as the cores, the memory and the work call for]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
     pub threads: Option<u8>,
 }
@@ -47,7 +51,12 @@ impl DeviceArgs {
         PoolOptions {
             devices: self.device.clone().unwrap_or(kept.devices),
             memory_limit: self.memory_limit.or(kept.memory_limit),
-            cudnn: self.cudnn.clone().or(kept.cudnn),
+            cudnn: self.cudnn.first().cloned().or(kept.cudnn),
+            companions: if self.cudnn.is_empty() {
+                kept.companions
+            } else {
+                self.companions.clone()
+            },
             threads: self.threads.map(usize::from).or(kept.threads),
             ..kept
         }
@@ -72,20 +81,27 @@ pub(crate) fn announce(pool: &Pool) {
     }
     let workers = pool.workers();
     let on_host = workers[0].record.info.kind == DeviceKind::Cpu;
-    for alike in workers.chunk_by(|_, _| on_host) {
-        let (device, threads) = (&alike[0].record, alike[0].lanes());
+    let devices = devices(workers);
+    for alike in devices.chunk_by(|_, _| on_host) {
+        let device = &alike[0];
+        let own = workers.iter().filter(|worker| worker.record.label == device.label);
+        let (count, threads) = (own.clone().count(), own.map(|it| it.lanes()).sum::<usize>());
         let label = match alike {
-            [_, .., last] => format!("{} to {}", device.label, last.record.label),
+            [_, .., last] => format!("{} to {}", device.label, last.label),
             _ => device.label.clone(),
         };
         let (model, limit) = (printable(&device.info.model), device.memory_limit);
         let sm = device.info.sm.map(|sm| format!(", sm_{sm}")).unwrap_or_default();
-        say(format!("{label}  {model}{sm}, memory limit {limit}, {}", counted(threads, "thread")));
+        let among = if count > 1 { format!(" in {count} workers") } else { String::new() };
+        say(format!(
+            "{label}  {model}{sm}, memory limit {limit}, {}{among}",
+            counted(threads, "thread")
+        ));
     }
     if let Some(libraries) = &workers[0].record.info.libraries {
         say(describe_libraries(libraries));
     }
-    for device in workers.iter().map(|worker| &worker.record) {
+    for device in &devices {
         if let Some(reason) = &device.retired {
             warn(&format!("{} is retired: {reason}", device.label));
         }
@@ -93,14 +109,20 @@ pub(crate) fn announce(pool: &Pool) {
 }
 
 /// Starts the workers and names them.
-pub(crate) fn start_pool(options: &PoolOptions) -> Result<Pool, Stop> {
-    Ok(Pool::start(options).inspect(announce)?)
+pub(crate) fn start_pool(options: &PoolOptions, demand: Demand) -> Result<Pool, Stop> {
+    Ok(Pool::start_for(options, demand).inspect(announce)?)
 }
 
-pub(crate) fn describe_libraries(Libraries { driver, cudnn, nvrtc }: &Libraries) -> String {
+pub(crate) fn describe_libraries(
+    Libraries { driver, cudnn, cublaslt, nvrtc }: &Libraries,
+) -> String {
+    let cublaslt = cublaslt
+        .iter()
+        .map(|it| format!("\ncuBLASLt {} at {}", it.version, printable(&it.path)))
+        .collect::<String>();
     let (cudnn_path, nvrtc_path) = (printable(&cudnn.path), printable(&nvrtc.path));
     format!(
-        "driver {driver}\ncuDNN  {} at {cudnn_path}\nNVRTC  {} at {nvrtc_path}",
+        "driver {driver}\ncuDNN  {} at {cudnn_path}\nNVRTC  {} at {nvrtc_path}{cublaslt}",
         cudnn.version, nvrtc.version
     )
 }

@@ -4,6 +4,7 @@
 pub(crate) mod active;
 pub(crate) mod args;
 mod bazel;
+mod cure;
 pub(crate) mod devices;
 mod failed_in;
 pub(crate) mod folder;

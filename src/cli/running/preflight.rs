@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{overwriting, plan::Plan};
 use crate::{
     cli::exit::Stop, compiler::JobGraph, conv::Selector, outcome::Work, plumbing::Replacement,
-    registry::Registry, runner::DeviceChoice,
+    registry::Registry,
 };
 
 pub(super) fn check(plan: &Plan, graph: &JobGraph, out: Option<&Path>) -> Result<(), Stop> {
@@ -22,14 +22,6 @@ pub(super) fn check(plan: &Plan, graph: &JobGraph, out: Option<&Path>) -> Result
     } else if is_tuned && Registry::autotune() {
         registry()?;
     }
-    if let (Work::Bench, DeviceChoice::Gpus(ordinals)) = (plan.run.work, &plan.pool.devices)
-        && let Some(twice) = ordinals.iter().duplicates().next()
-    {
-        let cause =
-            format!("--device names GPU {twice} twice, but an engine is timed alone on its GPU");
-        return Err(Stop::usage(cause));
-    }
-
     if let Some(folder) = plan.junit_copy.as_deref().and_then(Path::parent) {
         let draft = fs::create_dir_all(folder).and_then(|()| Replacement::in_folder(folder));
         draft.map_err(Stop::writing(format!("JUnit in {}", folder.display())))?;

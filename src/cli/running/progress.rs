@@ -10,7 +10,7 @@ use crate::{
     plumbing::counted,
     runner::{
         Remaining,
-        dispatch::{Activity, LongCase, Worker},
+        dispatch::{Activity, LongCase, Worker, devices},
     },
 };
 
@@ -80,17 +80,23 @@ impl Display {
             return say(text);
         }
         self.due = elapsed + REDRAW;
-        for worker in workers.iter().take(MOST_DEVICE_LINES) {
-            let device = &worker.record;
+        let devices = devices(workers);
+        for device in devices.iter().take(MOST_DEVICE_LINES) {
             let (label, count, peak) =
                 (printable(&device.label), done(&device.label), device.memory.peak);
+            let own = workers.iter().filter(|worker| worker.record.label == device.label);
+            let activity = own.map(Worker::activity).reduce(|all, own| match (all, own) {
+                (Activity::Checking(all), Activity::Checking(own)) => Activity::Checking(all + own),
+                (Activity::Checking(_), _) | (_, Activity::Retired) => all,
+                _ => own,
+            });
             text += &format!(
                 "\n  {label:<8} {count:>7} done, peak {peak:>9}, {}",
-                doing(worker.activity())
+                activity.map(doing).unwrap_or_default()
             );
         }
-        if workers.len() > MOST_DEVICE_LINES {
-            text += &format!("\n  and {} more", workers.len() - MOST_DEVICE_LINES);
+        if devices.len() > MOST_DEVICE_LINES {
+            text += &format!("\n  and {} more", devices.len() - MOST_DEVICE_LINES);
         }
         self.bar.set_position(finished);
         self.bar.set_message(text);

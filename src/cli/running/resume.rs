@@ -21,10 +21,11 @@ use crate::{
         reporting::KnownArgs,
     },
     compiler::{self, Space},
-    hunt::kept_in,
+    framework::errata::ErrataFile,
+    hunt::{self, kept_in},
     journal::{JournalWriter, RunRecord},
     outcome::Work,
-    runner::{self, Pool, Remaining},
+    runner::{self, Demand, Pool, Remaining},
 };
 
 #[derive(Clone, Debug, clap::Args)]
@@ -63,8 +64,8 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     plan.pool = args.devices.over(plan.pool);
     let reporter = plan.reports.load(slice::from_ref(&folder))?;
     let mut run = journal.run.clone();
-    let mut start_pool = |plan: &Plan| {
-        let mut pool = Pool::start_for(&plan.pool, run.work)?;
+    let mut start_pool = |plan: &Plan, demand: Demand| {
+        let mut pool = Pool::start_for(&plan.pool, demand)?;
         if run.work == Work::Hunt {
             one_model(&pool, Some(&run))?;
         }
@@ -90,8 +91,8 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     };
     if journal.run.work == Work::Hunt {
         let cases = args.budget.cases(&args.start)?;
-        let (space, kept, pool) =
-            (Space::new(&plan.program)?, kept_in(&journal)?, start_pool(&plan)?);
+        let (space, kept) = (Space::new(&plan.program)?, kept_in(&journal)?);
+        let pool = start_pool(&plan, hunt::demand(&space))?;
         return activate(plan, run)?.hunt(space, kept, cases, pool);
     } else if args.budget.cases.is_some() {
         return Err(refuse("--cases is for a hunt, and this is a run".to_owned()));
@@ -108,11 +109,15 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     plan.follow(&journal);
     // The plans of 06d4404 lack it.
     plan.run.skips_compiled = journal.run.skips_compiled;
+    plan.run.errata = ErrataFile::from_environment().map_err(Stop::usage)?;
     let remaining = Remaining::read(&graph, &journal)?;
     let mut pool = None;
     if remaining.records() > 0 {
         preflight::check(&plan, &graph, Some(&folder))?;
-        pool = Some(start_pool(&plan)?);
+        pool = Some(start_pool(
+            &plan,
+            Demand::of(plan.run.work, remaining.cases().map(|id| &graph.cases[id.0 as usize])),
+        )?);
     } else if let Some(path) = &plan.junit_copy {
         overwriting::check_file("--gtest_output", path, Some(&folder))?;
     }

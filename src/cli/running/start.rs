@@ -9,10 +9,11 @@ use crate::{
         reporting::ReportArgs,
     },
     compiler,
+    framework::errata::ErrataFile,
     journal::RunRecord,
     outcome::Work,
     plumbing::resolved,
-    runner::{self, Remaining, RunOptions},
+    runner::{self, Demand, Remaining, RunOptions},
 };
 
 /// Does `work` on the cases that `args` select. All that can be refused is, before a folder is made.
@@ -55,6 +56,7 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
             timeout: args.timeout,
             registry: args.registry,
             skips_compiled: args.skip_compiled,
+            errata: ErrataFile::from_environment().map_err(Stop::usage)?,
         },
         // The folder keeps a copy of the baseline.
         reports: ReportArgs { baseline: None, ..args.reports },
@@ -62,7 +64,12 @@ pub(crate) fn run(mut args: RunArgs, work: Work) -> Result<Exit, Stop> {
         folder: args.out.as_deref().map(resolved).filter(|folder| folder.to_str().is_some()),
     };
     preflight::check(&plan, &graph, args.out.as_deref())?;
-    let (mut active, pool) = Active::begin((args.start, started), plan, reporter, args.out)?;
+    let demand = Demand::of(
+        work,
+        entries.iter().map(|&at| &graph.cases[graph.entries[at as usize].case.0 as usize]),
+    );
+    let (mut active, pool) =
+        Active::begin((args.start, started), plan, reporter, args.out, demand)?;
     let (shard, selected, allow_no_memory) =
         (args.shard, Some(entries.len() as u64), args.allow_no_memory);
     active.run = RunRecord { fingerprint, shard, selected, gaps, allow_no_memory, ..active.run };

@@ -9,9 +9,10 @@ use super::{
 };
 use crate::{
     cli::exit::say,
-    compiler::{JobGraph, printable},
+    compiler::{CaseId, JobGraph, printable},
     journal::Ending,
     known::{Judge, Knowledge, Subject, Verdict},
+    plumbing::counted,
     runner::{Observer, Recorded, Remaining, RunOptions, dispatch::Worker},
 };
 
@@ -29,7 +30,13 @@ pub(super) struct Watch<'a> {
     pub tuning: Tuning,
     /// What has finished in this start of the run.
     pub failed: u64,
+    /// How many of the cases that a program ran are still to come.
+    pub recorded: usize,
     pub by_device: FxHashMap<String, u64>,
+}
+
+pub(super) fn is_recorded(graph: &JobGraph, case: CaseId) -> bool {
+    graph.cases[case.0 as usize].settings.recorded.is_some_and(|it| !it.is_nearby)
 }
 
 impl Observer for Watch<'_> {
@@ -52,6 +59,20 @@ impl Observer for Watch<'_> {
             expect: &entry.expect,
         };
         let judgement = judge.judge(subject, &record.checks);
+        if is_recorded(self.graph, entry.case) && self.recorded > 0 {
+            self.recorded -= 1;
+            if self.recorded == 0 {
+                let failed = self.failed + u64::from(judgement.verdict == Verdict::Failed);
+                let so_far = if failed == 0 {
+                    "no case has failed".to_owned()
+                } else {
+                    format!("{} failed", counted(failed, "case"))
+                };
+                self.display.interject(|| {
+                    say(format!("all that the program ran is checked, and {so_far} so far"))
+                });
+            }
+        }
         let (Verdict::Failed, Some(finding)) = (judgement.verdict, judgement.findings.first())
         else {
             return ControlFlow::Continue(());

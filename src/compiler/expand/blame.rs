@@ -19,12 +19,15 @@ impl Evaluator<'_> {
 
     /// The causes of a setting's size at `position`, or of its one value.
     pub fn entry_of(&self, key: Key, position: usize) -> Causes {
-        match self.setting(key) {
-            Value::Shape(start, end) if start + position < end => {
-                self.form_of(key) | self.sizes[start + position].1
+        let replacing =
+            (key == Key::Input && position >= 2).then(|| self.entry_of(Key::Spatial, position - 2));
+        replacing.unwrap_or_default()
+            | match self.setting(key) {
+                Value::Shape(start, end) if start + position < end => {
+                    self.form_of(key) | self.sizes[start + position].1
+                }
+                _ => self.form_of(key),
             }
-            _ => self.form_of(key),
-        }
     }
 
     pub fn causes_of(&self, key: Key) -> Causes {

@@ -87,7 +87,8 @@ impl Evaluator<'_> {
             false => self.channels(&input, &filter, groups)?,
         };
         let needed = geometry.axes().len();
-        for key in [Key::Stride, Key::Dilation, Key::Pad, Key::PadEnd, Key::OutputPad] {
+        for key in [Key::Stride, Key::Dilation, Key::Pad, Key::PadEnd, Key::OutputPad, Key::Spatial]
+        {
             if let Value::Shape(start, end) = self.setting(key)
                 && end - start != needed
             {
@@ -195,7 +196,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// With `batch` in its place, and 0 for `_`.
+    /// With `batch` and `spatial` in their places, and 0 for `_`.
     fn shape(&self, key: Key) -> Outcome<Shape> {
         let Value::Shape(start, end) = self.setting(key) else {
             let message = format!("one of the test's presets leaves it without `{key}`");
@@ -213,12 +214,23 @@ impl Evaluator<'_> {
         let batched = matches!(key, Key::Input | Key::Output) && self.is_given(Key::Batch);
         let size = |(position, &(size, _)): (usize, &(i128, Causes))| match size {
             BLANK => Ok(0),
+            _ if key == Key::Input && position >= 2 && self.has_spatial(end - start - 2) => {
+                Ok(self.scalar(Key::Spatial, position - 2, SIZE)?.unwrap_or(1) as u64)
+            }
             _ => {
                 let key = if batched && position == 0 { Key::Batch } else { key };
                 Ok(self.scalar(key, position, SIZE)?.unwrap_or(1) as u64)
             }
         };
         self.sizes[start..end].iter().enumerate().map(size).collect()
+    }
+
+    /// Whether `spatial` has a size for each of so many axes.
+    fn has_spatial(&self, axes: usize) -> bool {
+        match self.setting(Key::Spatial) {
+            Value::Shape(start, end) => end - start == axes,
+            other => matches!(other, Value::Number(_)),
+        }
     }
 
     pub fn invalid(&self, mut invalid: Invalid) -> Rejection {

@@ -6,8 +6,11 @@ use super::{
     run_cache::{Run, shared},
 };
 use crate::{
-    compiler::sweep::{Layers, Predicate},
-    conv::{Condition, Expectation, RunSettings, Skip},
+    compiler::{
+        sweep::{Layers, Predicate},
+        syntax::Key,
+    },
+    conv::{Algo, Condition, Expectation, Recorded, RunSettings, Selector, Skip},
 };
 
 impl<'a> Evaluator<'a> {
@@ -17,7 +20,12 @@ impl<'a> Evaluator<'a> {
         }
         let (given, causes) = (&self.sweep.run, &mut Causes::default());
         let default = RunSettings::default();
-        let settings = RunSettings {
+        let tags = self.top(&given.tags, causes).map_or(&[][..], Vec::as_slice);
+        let is_resized =
+            self.sweep.settings.iter().any(|(key, _)| matches!(key, Key::Batch | Key::Spatial));
+        let is_nearby = is_resized || tags.iter().any(|tag| tag == "nearby");
+        let mut settings = RunSettings {
+            recorded: self.top(&given.recorded, causes).map(|&cudnn| Recorded { cudnn, is_nearby }),
             algo: self.top(&given.algo, causes).cloned().unwrap_or(default.algo),
             workspace: self.top(&given.workspace, causes).copied(),
             tolerance: self.top(&given.tolerance, causes).copied(),
@@ -25,13 +33,18 @@ impl<'a> Evaluator<'a> {
             timeout: self.top(&given.timeout, causes).copied(),
             skip: self.possible(&given.skip, |reason, when| Skip { reason, when })?,
         };
+        // The engines that a program ran say nothing of other sizes.
+        let is_engine =
+            |selector: &Selector| matches!(selector, Selector::One(Algo::Engine { .. }));
+        if settings.recorded.is_some() && is_nearby && !settings.algo.iter().all(is_engine) {
+            settings.algo.retain(|selector| !is_engine(selector));
+        }
         let expect =
             self.possible(&given.expect, |expected, when| Expectation { expected, when })?;
-        let tags = self.top(&given.tags, causes).into_iter().flatten().map(String::as_str);
         let run = Run {
             settings: shared(&mut self.run_cache.settings, settings.into()),
             expect: shared(&mut self.run_cache.expectations, expect.into()),
-            has_wanted_tag: self.selection.keeps_tags(tags),
+            has_wanted_tag: self.selection.keeps_tags(tags.iter().map(String::as_str)),
         };
         self.run_cache.common = (!given.varies).then(|| run.clone());
         Ok(run)

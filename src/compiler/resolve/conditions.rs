@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// What only a run knows.
-pub(in crate::compiler) const RUN_FACTS: [&str; 3] = ["cudnn", "sm", "algo"];
+pub(in crate::compiler) const RUN_FACTS: [&str; 4] = ["cudnn", "cublaslt", "sm", "algo"];
 
 impl<'a> Resolver<'a> {
     pub(super) fn constraints(&mut self) {
@@ -168,6 +168,7 @@ impl<'a> Resolver<'a> {
         }
         match fact {
             "cudnn" => Some(Condition::Cudnn(how, self.version(right)?)),
+            "cublaslt" => Some(Condition::Cublaslt(how, self.version(right)?)),
             "sm" => {
                 let node = self.operand(right, Context::Setting, Kind::Number);
                 match fixed(&node).and_then(|sm| u32::try_from(sm).ok()) {
@@ -203,7 +204,10 @@ impl<'a> Resolver<'a> {
         }
         let selectors = self.selectors(right)?;
         let is_choice = |selector: &&Selector| {
-            matches!(selector, Selector::Heuristic | Selector::Fastest | Selector::Tuned)
+            matches!(
+                selector,
+                Selector::Heuristic | Selector::Fastest | Selector::Tuned | Selector::Pick(_)
+            )
         };
         if let Some(choice) = selectors.iter().find(is_choice) {
             let problem = right.span.error(format!("`when` cannot tell what `{choice}` chose"));

@@ -52,7 +52,9 @@ impl Kind {
             Key::Groups => Self::Word(Vocabulary::Groups),
             Key::Input | Key::Output | Key::InputStrides | Key::OutputStrides => Self::Shape,
             Key::Filter => Self::Filter,
-            Key::Stride | Key::Dilation | Key::PadEnd | Key::OutputPad => Self::PerAxis,
+            Key::Stride | Key::Dilation | Key::PadEnd | Key::OutputPad | Key::Spatial => {
+                Self::PerAxis
+            }
             Key::Transposed | Key::Scale | Key::Bias => Self::Word(Vocabulary::Truth),
             Key::ResidualBuffer => Self::Word(Vocabulary::Buffer),
             Key::Activation => Self::Word(Vocabulary::Activation),

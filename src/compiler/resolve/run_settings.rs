@@ -22,6 +22,11 @@ impl<'a> Resolver<'a> {
             this.quantity(&it.value, "a size such as `64MiB`", |text| text.parse().ok())
         });
         self.sweep.run.timeout = self.layered(Key::Timeout, |this, it| this.duration(&it.value));
+        self.sweep.run.recorded = self.layered(Key::Recorded, |this, it| {
+            this.quantity(&it.value, "a version of cuDNN such as `9.19.0`", |text| {
+                text.parse().ok()
+            })
+        });
         self.sweep.run.tags = self.layered(Key::Tags, |this, it| this.tags(&it.value));
         self.sweep.run.tolerance = self.layered(Key::Tolerance, |this, it| {
             let positive = |number: Number| (number.real() >= 0.0).then_some(Real(number.real()));

@@ -97,7 +97,7 @@ impl<'a> Resolver<'a> {
         let setting = Key::from_word(word).filter(|key| key.is_of_case()).map(Fact::Setting);
         // `input` and `output` are keys, and also the buffers that a residual may share.
         let is_buffer = || Word::read(word).position(Vocabulary::Buffer).is_some();
-        let term = match setting.or(measure.map(|&(_, fact)| fact)) {
+        let term = match measure.map(|&(_, fact)| fact).or(setting) {
             Some(fact) if context == Context::Condition => {
                 self.sweep.asks_about_fusion |= fact == Fact::Fused
                     || matches!(fact, Fact::Setting(key) if Key::FUSION.contains(&key));

@@ -6,15 +6,15 @@ mod word;
 
 use std::time::Duration;
 
-pub(super) use number::Number;
-pub(super) use steps::Steps;
-pub(super) use word::{Padding, Vocabulary, Word};
-
 use super::{
     errors::Span,
     syntax::{Connective, Key, Operator},
 };
-use crate::conv::{Bytes, Comparison, Condition, Expected, Real, Role, Selector};
+use crate::conv::{Bytes, Comparison, Condition, Expected, Real, Role, Selector, Version};
+
+pub(super) use number::Number;
+pub(super) use steps::Steps;
+pub(super) use word::{Padding, Vocabulary, Word};
 
 /// All that is needed to work out a test's cases.
 #[derive(Debug, Default)]
@@ -182,6 +182,7 @@ pub(super) struct Run {
     pub tolerance: Layers<Real>,
     pub repeat: Layers<u32>,
     pub timeout: Layers<Duration>,
+    pub recorded: Layers<Version>,
     pub tags: Layers<Vec<String>>,
     pub expect: Layers<(Expected, Predicate)>,
     pub skip: Layers<(String, Predicate)>,

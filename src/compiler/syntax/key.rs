@@ -42,7 +42,7 @@ keywords! {
         Residual = "residual",
         ResidualBuffer = "residual.buffer",
         Bias = "bias",
-        Activation = "activation",
+        Activation = "activation", Spatial = "spatial",
         Algo = "algo" | "algorithm",
         Workspace = "workspace",
         Tolerance = "tolerance",
@@ -51,7 +51,7 @@ keywords! {
         Tags = "tags" | "tag",
         Expect = "expect",
         Skip = "skip",
-        Cover = "cover", Gap = "gap",
+        Cover = "cover", Gap = "gap", Recorded = "recorded",
     }
 }
 

@@ -34,6 +34,7 @@ impl Library for CpuLibrary {
             let plan = self.plan(case, name);
             Offer {
                 compile: None,
+                is_fallback: false,
                 algo: Algo::Named(name),
                 ranks: vec![(Heuristic::Legacy, rank as u32)],
                 notes: Vec::new(),

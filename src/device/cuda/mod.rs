@@ -27,6 +27,7 @@ use crate::{
 };
 
 pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription};
+pub use libraries::prefer;
 
 /// The visible GPUs, with the cuDNN at this path or else the first that is found. Only the `chosen`
 /// ones are opened. This loads CUDA into the process.
@@ -59,7 +60,7 @@ fn load_libraries(cudnn: Option<&Path>) -> Result<(Cudnn, Nvrtc), DeviceError> {
 
 /// All but its memory.
 fn describe(ordinal: u32, gpu: &Gpu, cudnn: &Cudnn, nvrtc: &Nvrtc) -> DeviceInfo {
-    let (cudnn, nvrtc) = (cudnn.file.clone(), nvrtc.file.clone());
+    let (cudnn, cublaslt, nvrtc) = (cudnn.file.clone(), cudnn.cublaslt.clone(), nvrtc.file.clone());
     DeviceInfo {
         kind: DeviceKind::Gpu(ordinal),
         model: gpu.name.clone(),
@@ -69,7 +70,7 @@ fn describe(ordinal: u32, gpu: &Gpu, cudnn: &Cudnn, nvrtc: &Nvrtc) -> DeviceInfo
         free_memory: Bytes(0),
         is_exclusive: gpu.is_exclusive,
         unusable: None,
-        libraries: Some(Libraries { driver: driver::description(), cudnn, nvrtc }),
+        libraries: Some(Libraries { driver: driver::description(), cudnn, cublaslt, nvrtc }),
     }
 }
 

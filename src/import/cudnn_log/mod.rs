@@ -2,6 +2,7 @@
 
 mod backend;
 mod fields;
+mod habits;
 mod legacy;
 mod records;
 
@@ -12,19 +13,21 @@ use std::{
 };
 
 use fields::Node;
+pub(super) use habits::{Habits, TensorCores};
 use itertools::Itertools;
 use records::{Ending, Record};
 
 use super::{
     findings::{ImportError, Loss, Refusal, Warning},
     graph, pasted,
+    recording::Program,
     sheet::Sheet,
     tally::Tally,
     writing,
 };
 use crate::{
     compiler::printable,
-    conv::{Direction, Version},
+    conv::{Direction, Pick, Version},
 };
 
 /// The starts of the legacy functions' names that compute something else, with what that is.
@@ -50,6 +53,8 @@ const OTHER_WORK: [(&str, &str); 14] = [
 enum Function {
     Execute,
     Finalize,
+    /// It sets or reads an attribute.
+    Attribute,
     Legacy(Direction),
     /// It asks about a legacy convolution, or times its algorithms.
     Query(Direction),
@@ -63,6 +68,7 @@ impl Function {
             return match name {
                 "Execute" | "PopulateCudaGraph" => Some(Self::Execute),
                 "Finalize" => Some(Self::Finalize),
+                "SetAttribute" | "GetAttribute" => Some(Self::Attribute),
                 _ => None,
             };
         }
@@ -90,7 +96,11 @@ pub(super) fn marks(line: &str) -> bool {
 pub struct Recorded {
     /// The spec, unless the log holds no convolution that one can state.
     pub spec: Option<String>,
+    /// The distinct convolutions.
     pub tests: usize,
+    pub cudnn: Option<Version>,
+    /// What was found out of the program, in sentences.
+    pub findings: Vec<String>,
     /// What was left out or changed, each with how often.
     pub remarks: Vec<String>,
     /// Whether some log ends early or has a hole.
@@ -101,6 +111,7 @@ pub struct Recorded {
 #[derive(Debug, Default)]
 pub struct CudnnLog {
     tally: Tally,
+    habits: Habits,
     versions: BTreeSet<Version>,
     gpus: BTreeSet<String>,
     /// The last convolution that was described with no execution after it, and its line.
@@ -118,6 +129,7 @@ impl CudnnLog {
     /// Adds another process's log.
     pub fn merge(&mut self, other: Self) {
         self.tally.merge(other.tally);
+        self.habits.merge(&other.habits);
         self.versions.extend(other.versions);
         self.gpus.extend(other.gpus);
     }
@@ -132,9 +144,19 @@ impl CudnnLog {
 
     /// The convolutions that were executed, under a comment of `heading` and the remarks. `gaps` are
     /// those that the log does not show. One that was `stopped` on purpose may end anywhere.
-    pub fn recorded(self, heading: &str, mut gaps: Vec<String>, stopped: bool) -> Recorded {
+    pub fn recorded(
+        self,
+        heading: &str,
+        frameworks: &BTreeSet<Pick>,
+        mut gaps: Vec<String>,
+        stopped: bool,
+    ) -> Recorded {
         let mut sheet = Sheet::new("");
-        self.tally.write_to(&mut sheet);
+        let cudnn = self.versions.last().copied();
+        let program = cudnn.map(|it| Program::new(it, frameworks, &self.habits, &self.tally.cases));
+        let distinct = self.tally.cases.len();
+        self.tally.write_to(&mut sheet, program.as_ref());
+        let findings = program.map(|it| it.findings).unwrap_or_default();
         let (tests, warnings) = match sheet.finish() {
             Ok(both) => both,
             Err(ImportError::Empty { warnings, .. }) => (Vec::new(), warnings),
@@ -145,11 +167,22 @@ impl CudnnLog {
             warnings.iter().partition(|it| it.loss == Loss::LeftOut || is_unread(it));
         gaps.extend(lost.into_iter().map(Warning::as_calls));
         let comments = Vec::from_iter(
-            [heading.to_owned()].into_iter().chain(others.into_iter().map(Warning::as_calls)),
+            heading
+                .lines()
+                .map(str::to_owned)
+                .chain(findings.clone())
+                .chain(others.into_iter().map(Warning::as_calls)),
         );
         let spec = (!tests.is_empty()).then(|| writing::readable(&comments, &gaps, &tests));
         let remarks = warnings.iter().map(Warning::as_calls).collect();
-        Recorded { spec, tests: tests.len(), remarks, is_partial: warnings.iter().any(is_unread) }
+        Recorded {
+            spec,
+            tests: distinct,
+            cudnn,
+            findings,
+            remarks,
+            is_partial: warnings.iter().any(is_unread),
+        }
     }
 
     /// Reads a log that people may have cut or pasted, and returns [`Self::library`].
@@ -159,7 +192,8 @@ impl CudnnLog {
         // In a log that was cut at random, what was described last is of no special interest.
         let pending = log.pending.take().filter(|_| log.tally.is_empty() || !log.is_cut);
         if let Some((function, line, body)) = pending {
-            let counted = with_fields(&body, |record| log.count(function, line, record, 0));
+            let counted =
+                with_fields(&body, |record| log.count(function, line, record, Default::default()));
             let note = "the log shows no execution of this, the last convolution that it describes";
             match counted {
                 Ok(()) => log.tally.remark(line, Loss::Noted, note.into()),
@@ -167,7 +201,7 @@ impl CudnnLog {
             }
         }
         let library = log.library();
-        log.tally.write_to(sheet);
+        log.tally.write_to(sheet, None);
         Ok(library)
     }
 
@@ -186,6 +220,7 @@ impl CudnnLog {
         }
         let has = |text: &str| memchr::memmem::find(body, text.as_bytes()).is_some();
         match record.kind {
+            Some(Function::Attribute) => self.habits.attribute(body),
             // A second record gives a call's status, and others its warnings.
             Some(_) if has("Traceback contains") || !(has("Desc:") || has("executionPlan:")) => {}
             Some(Function::Other(work)) => self.tally.refuse(line, graph::other_work(work)),
@@ -212,7 +247,8 @@ impl CudnnLog {
                 Ending::Cut if is_short => Err(Refusal::Damaged("this call is cut short".into())),
                 _ => {
                     self.gpus.extend(name.map(|name| name.trim_matches(['"', '\\']).to_owned()));
-                    self.count(function, line, fields, 1)
+                    let tensor_cores = self.habits.execution(body);
+                    self.count(function, line, fields, (1, tensor_cores))
                 }
             }
         });
@@ -233,7 +269,7 @@ impl CudnnLog {
         function: Function,
         line: usize,
         record: Node<'_>,
-        executions: usize,
+        executions: (usize, TensorCores),
     ) -> Result<(), Refusal> {
         let (call, algo) = match function {
             Function::Legacy(direction) | Function::Query(direction) => {

@@ -82,12 +82,13 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
                 && !next.operands.contains(&None)
         });
         if !(is_repeated && instruction.operands.contains(&None)) {
-            let counted =
-                instruction.call().and_then(|it| tally.add(*line, &it, engines.clone(), 0));
+            let counted = instruction
+                .call()
+                .and_then(|it| tally.add(*line, &it, engines.clone(), Default::default()));
             counted.unwrap_or_else(|refusal| tally.refuse(*line, refusal));
         }
     }
-    tally.write_to(sheet);
+    tally.write_to(sheet, None);
 }
 
 /// The name and the shape in `%pad.3 = f16[2,8]{1,0} pad(...)`.

@@ -11,7 +11,7 @@ use super::{
     snapshot::{Fate, Snapshot},
 };
 use crate::{
-    conv::{Algo, Keyword, Step},
+    conv::{Algo, Keyword, Selector, Step},
     framework::Framework,
     journal::{FAULTS_FILE, JournalError},
     known::{CaseKey, Knowledge},
@@ -145,12 +145,26 @@ impl<'a> Diff<'a> {
 
         self.unchecked += u64::from(pair.fates.contains(&Fate::NotRun));
         self.failing_defaults += u64::from(pair.failing_default().is_some());
-        let is_tuned =
-            case.selected.settings.algo.iter().any(|it| it.names(&Algo::Step(Step::Graph)));
+        let is_tuned = case
+            .selected
+            .settings
+            .algo
+            .iter()
+            .any(|it| it.names(&Algo::Step(Step::Graph)) || matches!(it, Selector::Pick(_)));
         self.untuned += u64::from(!is_tuned && case.run.cudnn().is_some());
         let passes = case.checks_on().filter(|(_, check)| check.status == Status::Pass);
-        let pickers =
+        let mut pickers =
             Vec::from_iter(passes.flat_map(|(on, it)| Picker::all_of(&case.selected.case, it, on)));
+        let picks = case.selected.settings.algo.iter().filter_map(|it| {
+            if let Selector::Pick(pick) = it {
+                Some(Picker::Framework((*pick).into()))
+            } else {
+                None
+            }
+        });
+        // A run of picks asks only for their lists, and so speaks for no other framework.
+        let picks = Vec::from_iter(picks);
+        pickers.retain(|picker| picks.is_empty() || picks.contains(picker));
         self.picked += u64::from(!pickers.is_empty());
         self.pickers.extend(pickers);
 

@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::{Diff, change::Change, faults::Standing};
 use crate::{
-    conv::{Keyword, keywords},
+    conv::{Keyword, Version, keywords},
     report::{
-        Conclusion,
+        Conclusion, Runs,
         text::{counted, grouped, listed},
     },
 };
@@ -180,17 +180,27 @@ impl Diff<'_> {
         points
     }
 
-    /// What each run is called: by its cuDNN, where that tells them apart.
+    const SIDES: [&'static str; 2] = ["the old run", "the new run"];
+
+    /// What each run is called: by the libraries that tell them apart.
     pub(super) fn names(&self) -> [String; 2] {
-        [(0, "the old run"), (1, "the new run")].map(|(side, plain)| {
-            let cudnn = self.runs[side].runs.cudnn().filter(|_| self.differ_in_cudnn());
-            cudnn.map_or(plain.to_owned(), |cudnn| format!("cuDNN {cudnn}"))
+        let differs = |of: fn(&Runs) -> Option<Version>| {
+            let [old, new] = self.runs.each_ref().map(|run| of(run.runs));
+            old.zip(new).filter(|(old, new)| old != new).map(<[Version; 2]>::from)
+        };
+        let changed = [("cuDNN", differs(Runs::cudnn)), ("cuBLASLt", differs(Runs::cublaslt))];
+        [0, 1].map(|side| {
+            let mut named = changed
+                .iter()
+                .filter_map(|(library, both)| Some(format!("{library} {}", (*both)?[side])));
+            Some(named.join(" with "))
+                .filter(|name| !name.is_empty())
+                .unwrap_or(Self::SIDES[side].to_owned())
         })
     }
 
-    pub(super) fn differ_in_cudnn(&self) -> bool {
-        let [old, new] = self.runs.each_ref().map(|run| run.runs.cudnn());
-        old.zip(new).is_some_and(|(old, new)| old != new)
+    pub(super) fn differ_in_libraries(&self) -> bool {
+        self.names() != Self::SIDES
     }
 
     fn default_picks(&self) -> Vec<Point> {
@@ -245,7 +255,10 @@ impl Diff<'_> {
         ];
         let counts = counts.into_iter().filter(|&(count, _)| count > 0);
         let counts = counts.map(|(count, start)| format!("{start} {}.", counted(count, "case")));
-        passes.into_iter().chain(counts).collect()
+        let [old, new] = self.runs.each_ref().map(|run| run.runs.cublaslt().is_some());
+        let cublaslt = (old != new && !self.differ_in_kind())
+            .then(|| "One run did not record its cuBLASLt, which may differ too.".to_owned());
+        passes.into_iter().chain(cublaslt).chain(counts).collect()
     }
 
     fn count(&self, change: Change) -> u64 {

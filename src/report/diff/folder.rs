@@ -29,6 +29,7 @@ use crate::{
 
 pub(super) const PAGE_FILE: &str = "report.html";
 pub(super) const SUMMARY_FILE: &str = "summary.md";
+pub(super) const JSON_FILE: &str = "diff.json";
 pub(super) const ERRATA_FILE: &str = "errata.json";
 
 impl<'a> Diff<'a> {
@@ -141,6 +142,7 @@ impl Folder {
         junit.finish(staging)?;
         staging.write(PAGE_FILE, |out| Html { diff }.write_into(out))?;
         staging.write(SUMMARY_FILE, |out| Markdown { diff }.write_into(out))?;
+        staging.write(JSON_FILE, |out| Ok(serde_json::to_writer_pretty(out, &diff.json())?))?;
         let errata = diff.errata.file(diff.runs[1].runs);
         staging.write(ERRATA_FILE, |out| Ok(serde_json::to_writer_pretty(out, &errata)?))
     }
@@ -156,7 +158,7 @@ fn is_skipped(change: Change) -> bool {
 /// Whether an earlier comparison wrote the file, by what stands near its start.
 fn is_of_a_diff(out: &Path, name: &str) -> bool {
     let (name, mark) = match name {
-        PAGE_FILE | ERRATA_FILE => (PAGE_FILE, "<title>convspec diff: "),
+        PAGE_FILE | ERRATA_FILE | JSON_FILE => (PAGE_FILE, "<title>convspec diff: "),
         SUMMARY_FILE => (name, "## convspec diff: "),
         _ => (name, r#"<testsuite name="diff."#),
     };

@@ -6,6 +6,7 @@ mod comparison;
 mod decision;
 mod faults;
 mod folder;
+mod json;
 mod pages;
 mod slowdown;
 mod snapshot;

@@ -236,6 +236,7 @@ impl Snapshot {
         let Some((selectors, passes)) = &self.setup else { return false };
         let selects = |selector: &Selector| {
             selector.names(&check.algo)
+                || check.picked_by.iter().any(|&pick| *selector == Selector::Pick(pick))
                 || (*selector == Selector::Heuristic && check.reach == Some(Reach::Default))
         };
         let needs_real = check.status == Status::Imprecise;

@@ -8,13 +8,13 @@ use super::{
     Diff,
     change::Change,
     decision::Tone,
-    folder::{ERRATA_FILE, PAGE_FILE, SUMMARY_FILE},
+    folder::{ERRATA_FILE, JSON_FILE, PAGE_FILE, SUMMARY_FILE},
 };
 use crate::{
     conv::Keyword,
     report::{
         Conclusion,
-        terminal::{BOLD, DIM, GREEN, RED, YELLOW, write_examples},
+        terminal::{BOLD, DIM, GREEN, RED, YELLOW, write_advice, write_examples},
         text::{counted, grouped, one_line},
     },
 };
@@ -51,7 +51,7 @@ impl fmt::Display for Diff<'_> {
             row(
                 BOLD,
                 "reports",
-                &format!("{out}: {PAGE_FILE}, {SUMMARY_FILE}, {ERRATA_FILE}, JUnit"),
+                &format!("{out}: {PAGE_FILE}, {SUMMARY_FILE}, {JSON_FILE}, {ERRATA_FILE}, JUnit"),
             )?;
         }
         self.disclaimers().iter().try_for_each(|text| row(YELLOW, "note", text))?;
@@ -91,10 +91,7 @@ impl Diff<'_> {
             for (run, seen) in self.sightings(standing, fault) {
                 writeln!(f, "  {DIM}{run}:{DIM:#} {seen}")?;
             }
-            for advice in self.advice(standing, fault) {
-                writeln!(f, "  {DIM}avoid:{DIM:#} {}", advice.text)?;
-                advice.setting.map_or(Ok(()), |setting| writeln!(f, "    {setting}"))?;
-            }
+            write_advice(f, "  ", self.advice(standing, fault))?;
             writeln!(f)?;
         }
         match faults.len().saturating_sub(shown) {

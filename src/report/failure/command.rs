@@ -60,6 +60,7 @@ fn may_outgrow_default(case: &JudgedCase, result: &DeviceResult, finding: &Findi
 /// The case and its run settings, with `algo` narrowed to the check that failed.
 pub(super) fn spec(case: &JudgedCase, finding: &Finding) -> String {
     let mut settings = case.selected.settings.clone();
+    settings.recorded.take_if(|_| !matches!(finding.algo, Algo::Step(_)));
     let keeps_its_own = matches!(finding.algo, Algo::Step(_)) && settings.algo != [Selector::All];
     let mut narrowed = String::new();
     if !keeps_its_own && finding.algo.selector() != Selector::All {

@@ -16,7 +16,7 @@ use crate::{
     conv::{Algo, Step},
     known::{Excuse, Finding},
     oracle::Status,
-    outcome::{Check, Mismatch},
+    outcome::{Check, Harm, Mismatch},
 };
 
 const LONGEST_HEADLINE: usize = 300;
@@ -116,6 +116,24 @@ pub(super) fn gist(reason: &str) -> String {
     one_line(&capped(reason.trim().lines().next().unwrap_or(""), LONGEST_HEADLINE)).into_owned()
 }
 
+/// Such as `is off by up to 1.1% of its largest value, where rounding gives 0.39%`.
+pub(super) fn harm_in_words(Harm { error, rounding }: Harm) -> String {
+    error.map_or("gives NaN or infinity".to_owned(), |error| {
+        format!(
+            "is off by up to {} of its largest value, where rounding gives {}",
+            percent(error),
+            percent(rounding)
+        )
+    })
+}
+
+/// With two digits.
+pub(super) fn percent(share: f32) -> String {
+    let value = 100.0 * f64::from(share);
+    let decimals = if value > 0.0 { (1.0 - value.log10().floor()).clamp(0.0, 16.0) } else { 0.0 };
+    format!("{value:.*}%", decimals as usize)
+}
+
 fn extent(mismatch: &Mismatch) -> String {
     let (wrong, all) = (grouped(mismatch.wrong), grouped(mismatch.shape.elements()));
     format!("{wrong} of {all} elements wrong in the {} pass", mismatch.pass)
@@ -129,6 +147,7 @@ fn describe(case: &JudgedCase, check: &Check, details: &mut Vec<String>) {
             format!("  at {:?}: expected {}, got {}", &*sample.at, sample.expected, sample.actual)
         }));
     }
+    details.extend(check.harm.map(|harm| format!("on real data it {}", harm_in_words(harm))));
     if let Some(precision) = check.precision {
         let (error, bound) = (figure(precision.error.into()), figure(precision.bound.into()));
         details.push(format!("error on real data {error}, bound {bound}"));

@@ -18,7 +18,9 @@ pub(in crate::report) fn in_brief(reach: Reach) -> &'static str {
 
 /// Who gets this check's engine on this case, and what speaks against the case itself.
 pub(crate) fn in_words(case: &Case, check: &Check, on: Platform) -> Option<String> {
-    let mut parts = Vec::from_iter(check.reach.map(|reach| whose_choice(reach, check)));
+    let is_picked = !check.picked_by.is_empty();
+    let mut parts =
+        Vec::from_iter(check.reach.filter(|_| !is_picked).map(|reach| whose_choice(reach, check)));
     let ways = [(Reach::Default, "picked by default"), (Reach::Autotune, "open to autotuning")];
     for (reach, how) in ways {
         let mut frameworks =
@@ -28,7 +30,7 @@ pub(crate) fn in_words(case: &Case, check: &Check, on: Platform) -> Option<Strin
         }
     }
     let unsent = unsent(case, &check.algo, on);
-    if !unsent.is_empty() {
+    if !unsent.is_empty() && !is_picked {
         parts.push(format!("no framework sends {}", unsent.join(" with ")));
     }
     parts.extend(outside_contract(case).map(|why| format!("outside the contract: {why}")));

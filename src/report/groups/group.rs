@@ -123,7 +123,8 @@ impl FailureGroup {
             standing,
             unranked: reach.is_none(),
             reach,
-            unsent: !unsent(conv, &finding.algo, result.platform()).is_empty(),
+            unsent: case.selected.settings.recorded.is_none()
+                && !unsent(conv, &finding.algo, result.platform()).is_empty(),
             status: finding.status,
         };
         let elements = |role| u128::from(conv.shape(role).elements());

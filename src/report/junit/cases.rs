@@ -41,7 +41,7 @@ pub(in crate::report) fn test_case(case: &JudgedCase) -> Test {
         (None, _) => (Mark::Skipped, "not_run", case.not_run()),
         (Some(verdict), Some((result, finding))) => {
             let mut message = headline(result, finding);
-            if case.run.on != Repetition::Any {
+            if case.run.on != Repetition::Any || case.results.len() > 1 {
                 message = format!("on {}: {message}", result.device.name);
             }
             if let Some(label) = finding.fault {

@@ -17,6 +17,7 @@ use crate::{
         groups::FailureGroups,
         hunts::Hunts,
         judged::JudgedCase,
+        model::Model,
         speed::Speed,
         text::{counted, grouped, listed},
     },
@@ -34,6 +35,8 @@ pub struct Summary<'a> {
     pub(in crate::report) reaches: Reaches,
     pub(in crate::report) suites: Suites,
     fault_examples: FaultExamples,
+    /// Where the spec is a recording.
+    pub(in crate::report) model: Model,
     pub(in crate::report) charts: Charts,
     /// For a bench run.
     pub(in crate::report) speed: Option<Speed>,
@@ -71,6 +74,7 @@ impl<'a> Summary<'a> {
             reaches: Reaches::default(),
             suites: Suites::default(),
             fault_examples: FaultExamples::default(),
+            model: Model::default(),
             charts: Charts::default(),
             speed: None,
             fixed: Examples::default(),
@@ -94,6 +98,7 @@ impl<'a> Summary<'a> {
         self.counts.add(case);
         self.reaches.add(case);
         self.suites.add(case);
+        self.model.add(case);
         self.fault_examples.add(case, self.knowledge.found);
         self.charts.add(case);
         if self.knowledge.baseline.names(&case.selected.class, &case.name) {
@@ -117,6 +122,7 @@ impl<'a> Summary<'a> {
 
     /// To be called after the last case.
     pub(in crate::report) fn finish(&mut self) {
+        self.notes.extend(self.model.remark());
         let groups = self.groups.finish();
         let Some(hunts) = &self.runs.hunts else { return };
         for group in groups {

@@ -6,6 +6,10 @@ use crate::report::text::{counted, grouped, listed};
 impl Summary<'_> {
     /// What every report opens with, such as `14 failures, none on a default pick`.
     pub(in crate::report) fn opening(&self) -> String {
+        // The sentence on a program would pass over the failures of other specs in its run.
+        if !self.model.is_empty() && self.model.cases == self.counts.cases {
+            return self.model.opening();
+        }
         let (new, known) = (&self.reaches.failures, &self.reaches.known);
         let noun = if self.reaches.counts_faults { "fault" } else { "failure" };
         match (new.in_words(noun), known.in_words(&format!("known {noun}"))) {

@@ -35,7 +35,7 @@ use crate::{
 
 pub use event::{Action, End, Event, Message, PULSE};
 pub(super) use event::{HEADING, with_output};
-pub use worker::{Activity, LongCase, Worker};
+pub use worker::{Activity, LongCase, Worker, devices};
 
 /// Decides what each worker does, for one graph.
 #[derive(Debug)]
@@ -228,7 +228,10 @@ impl<'a> Dispatcher<'a> {
         match message {
             Message::Gpus(_) => {}
             Message::Ready(info) if identity(&info) != identity(&worker.record.info) => {
-                self.retire(position, "its GPU or its cuDNN changed during the run".to_owned());
+                self.retire(
+                    position,
+                    "its GPU, its cuDNN or its cuBLASLt changed during the run".to_owned(),
+                );
             }
             Message::Ready(_) => {
                 worker.enter(Life::Ready);
@@ -352,6 +355,7 @@ impl<'a> Dispatcher<'a> {
                 has_timeout: self.options.timeout.is_some(),
                 isolation,
                 registry,
+                errata: self.options.errata.clone(),
             },
         ));
         true
@@ -360,5 +364,5 @@ impl<'a> Dispatcher<'a> {
 
 /// What must stay the same for a device's results to belong together.
 fn identity(info: &DeviceInfo) -> impl PartialEq {
-    (&info.uuid, info.cudnn())
+    (&info.uuid, info.cudnn(), info.cublaslt())
 }

@@ -28,7 +28,9 @@ pub(super) fn arrange(graph: &JobGraph, mut pieces: Vec<Piece>, lead: f64) -> Ve
     pieces.sort_by_key(test);
     let mut starts = Vec::with_capacity(pieces.len());
     for own in pieces.chunk_by_mut(|a, b| test(a) == test(b)) {
-        shuffle(own);
+        // A recording's other sizes are mixed one by one, and what the program ran goes before them all.
+        let recorded = graph.cases[own[0].cases.start as usize].settings.recorded;
+        shuffle(own, if recorded.is_some() { 0.0 } else { STRETCH });
         let own_total: f64 = own.iter().map(seconds).sum();
         // Tests of only a few pieces must not all have them at the same moments.
         let phase = f64::from(scatter(test(&own[0]))) / f64::from(u32::MAX);
@@ -36,20 +38,21 @@ pub(super) fn arrange(graph: &JobGraph, mut pieces: Vec<Piece>, lead: f64) -> Ve
         for piece in own {
             let share = (before + phase * seconds(piece)) / own_total;
             let latest = 1.0 - lead * f64::from(piece.longest) / total;
-            starts.push(if latest > 0.0 { share * latest } else { latest });
+            let start = if latest > 0.0 { share * latest } else { latest };
+            starts.push((recorded.is_none_or(|it| it.is_nearby), start));
             before += seconds(piece);
         }
     }
     let mut timed: Vec<_> = starts.into_iter().zip(pieces).collect();
-    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    timed.sort_by(|a, b| a.0.0.cmp(&b.0.0).then(a.0.1.total_cmp(&b.0.1)));
     timed.into_iter().map(|(_, piece)| piece).collect()
 }
 
 /// Mixes the stretches of one test, so that its first are not all from one corner of its sweep.
-fn shuffle(pieces: &mut [Piece]) {
+fn shuffle(pieces: &mut [Piece], seconds: f64) {
     let (mut stretch, mut filled) = (0, 0.0);
     let key = |piece: &Piece| {
-        if filled >= STRETCH {
+        if filled >= seconds {
             (stretch, filled) = (stretch + 1, 0.0);
         }
         filled += f64::from(piece.seconds);

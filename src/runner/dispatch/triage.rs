@@ -95,11 +95,12 @@ impl Suspect {
         // A check can take the worker down after it has been judged, as when its plan is freed.
         let judged = self.settled.iter().find(|check| check.algo == algo);
         let known = judged.cloned().unwrap_or_else(|| Check::new(algo.clone(), status));
-        let Check { reach, rank, first_choice_of, only_in_mode_b, .. } = known;
+        let Check { reach, rank, first_choice_of, picked_by, only_in_mode_b, .. } = known;
         self.settle(Check {
             reach,
             rank,
             first_choice_of,
+            picked_by,
             only_in_mode_b: if algo == graph { asks_again } else { only_in_mode_b },
             in_planning: flight.stage == Stage::Planning && known.executions == 0,
             ..Check::because(algo, status, reason)

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use indexmap::IndexMap;
+use itertools::Itertools;
+
 use super::{assignment::Assignment, event::Loss, storm::Storm, triage::CrashTriage};
 use crate::{
     checker::Stage,
@@ -53,7 +56,9 @@ pub struct Worker {
     pub record: DeviceRecord,
     /// Its time that no outcome has: starting, idle, and in cases that were cut short.
     pub timings: Timings,
-    pub(super) lanes: usize,
+    /// The largest arena that it may get, once the others of its label have gone.
+    pub(in crate::runner) most_memory: Bytes,
+    pub(in crate::runner) lanes: usize,
     pub(super) life: Life,
     /// The time since its life changed, or, while it is ready, since it was last heard.
     pub(super) waited: Duration,
@@ -87,6 +92,7 @@ impl Worker {
                 gaps: Vec::new(),
             },
             timings: Timings::default(),
+            most_memory: memory_limit,
             lanes: lanes.max(1),
             life: Life::Down(Duration::ZERO),
             waited: Duration::ZERO,
@@ -143,7 +149,15 @@ impl Worker {
         (self.reserved, self.lanes) = (true, 1);
     }
 
-    pub(super) fn is_retired(&self) -> bool {
+    /// Notes that its process has ended on purpose. It starts again with an arena of this size, if any.
+    pub(in crate::runner) fn replace(&mut self, arena: Option<Bytes>) {
+        (self.life, self.reserved) =
+            (arena.map_or(Life::Retired, |_| Life::Down(Duration::ZERO)), false);
+        self.record.memory_limit = arena.unwrap_or(Bytes(0));
+        self.record.memory.peak = self.record.memory.peak.min(self.record.memory_limit);
+    }
+
+    pub(in crate::runner) fn is_retired(&self) -> bool {
         matches!(self.life, Life::Retired)
     }
 
@@ -171,4 +185,31 @@ impl Worker {
         memory.peak = memory.peak.max(used.peak);
         memory.outside_arena = memory.outside_arena.max(used.outside_arena);
     }
+}
+
+/// One record for each label, which the workers that share it make together.
+pub fn devices(workers: &[Worker]) -> Vec<DeviceRecord> {
+    let mut devices = IndexMap::<&str, DeviceRecord>::new();
+    for Worker { record, .. } in workers {
+        let Some(all) = devices.get_mut(&*record.label) else {
+            devices.insert(&record.label, record.clone());
+            continue;
+        };
+        // Each counts the others' arenas among what is outside its own.
+        let used = |it: &DeviceRecord| it.memory.outside_arena.0 + it.memory_limit.0;
+        let used = used(all).max(used(record));
+        all.memory_limit.0 += record.memory_limit.0;
+        all.memory.peak.0 += record.memory.peak.0;
+        all.memory.outside_arena.0 = used.saturating_sub(all.memory_limit.0);
+        all.restarts += record.restarts;
+        let gone = if record.retired.is_some() { &record.retired } else { &all.retired.take() };
+        let gone = gone
+            .iter()
+            .filter(|_| all.retired.is_none())
+            .map(|why| format!("a worker was retired: {why}"));
+        all.incidents =
+            all.incidents.iter().chain(&record.incidents).cloned().chain(gone).unique().collect();
+        all.gaps = all.gaps.iter().chain(&record.gaps).unique().cloned().collect();
+    }
+    devices.into_values().collect()
 }

@@ -10,9 +10,11 @@ use super::{Finished, Pool, RunOptions, Sink, dispatch::Worker};
 use crate::{
     checker::{Isolation, Task},
     compiler::{CaseId, Entry, JobGraph},
+    conv::Bytes,
     fault::Faults,
     journal::{CaseRecord, DeviceRecord, Ending, JournalError, JournalWriter, RunRecord},
-    outcome::{Check, Outcome},
+    oracle::Status,
+    outcome::{Check, DEFAULT_MEMORY_LIMIT, Outcome},
 };
 
 mod hangs;
@@ -61,6 +63,8 @@ pub struct Journaling<'a> {
     known: &'a Faults,
     /// By the device's label, as one bad card must not take an engine from the others.
     hangs: FxHashMap<String, Hangs>,
+    /// While the pool can grow, the largest arena that a case which did not fit has asked for.
+    outgrown: Option<Bytes>,
 }
 
 impl<'a> Journaling<'a> {
@@ -77,7 +81,7 @@ impl<'a> Journaling<'a> {
         let run = RunRecord { seconds: run.seconds.max(remaining.latest()), ..run };
         let unfinished = Unfinished::read(graph, &run, &remaining);
         let (saver, hangs) = (RunSaver::new(writer, run, started), FxHashMap::default());
-        Self { graph, saver, remaining, unfinished, observer, known, hangs }
+        Self { graph, saver, remaining, unfinished, observer, known, hangs, outgrown: None }
     }
 
     /// Runs what remains. The error is why the run's folder could not be written to the end.
@@ -86,10 +90,15 @@ impl<'a> Journaling<'a> {
         pool: &mut Pool,
         options: &RunOptions,
     ) -> (RunRecord, Result<(), JournalError>) {
-        let ending = match self.saver.tick(pool.workers()) {
+        self.outgrown = pool.can_grow().then_some(Bytes(0));
+        let mut ending = match self.saver.tick(pool.workers()) {
             ControlFlow::Continue(()) => pool.run(self.graph, options, &mut self),
             ControlFlow::Break(ending) => ending,
         };
+        if let (Ending::Finished, Some(needed @ Bytes(1..))) = (ending, self.outgrown.take()) {
+            pool.grow(needed);
+            ending = pool.run(self.graph, options, &mut self);
+        }
         self.end(ending, pool.workers())
     }
 
@@ -165,8 +174,19 @@ impl Sink for Journaling<'_> {
         &mut self,
         Finished { case, device, mut outcome }: Finished<'_>,
     ) -> ControlFlow<Ending> {
-        self.unfinished.finish(&self.key(case, device), &mut outcome.checks);
         let node = &self.graph.cases[case.0 as usize];
+        let unfit = outcome.checks.iter().filter(|check| check.status == Status::NoMemory);
+        let workspace = unfit.map(|check| check.workspace.unwrap_or_default()).max();
+        if let (Some(needed), Some(workspace)) = (&mut self.outgrown, workspace) {
+            // It stays owed, and its other checks are kept. The factor is for guards and neighbours.
+            let own = node.case.estimated_memory().0.saturating_add(workspace.0).saturating_mul(2);
+            *needed = Bytes(own).max(*needed).max(DEFAULT_MEMORY_LIMIT);
+            for check in self.saver.count(outcome) {
+                self.checked(case, device, check);
+            }
+            return ControlFlow::Continue(());
+        }
+        self.unfinished.finish(&self.key(case, device), &mut outcome.checks);
         let hangs = self.hangs.entry(device.label.clone()).or_default();
         for sentence in hangs.count(&node.case, &outcome.checks) {
             let gap = format!("On {}, {sentence}", device.label);

@@ -68,6 +68,12 @@ impl Remaining {
         Ok(remaining)
     }
 
+    /// The case of each entry that some group owes.
+    pub fn cases(&self) -> impl Iterator<Item = CaseId> {
+        let is_owed = |at: &usize| self.owed.values().any(|owed| owed[*at]);
+        (0..self.entries.len()).filter(is_owed).map(|at| self.entries[at].0)
+    }
+
     /// How many lines the journal lacks.
     pub fn records(&self) -> u64 {
         self.records

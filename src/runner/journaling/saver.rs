@@ -11,7 +11,7 @@ use crate::{
         CaseRecord, DeviceRecord, Ending, FORMAT_VERSION, JournalError, JournalWriter, RunRecord,
     },
     outcome::{Check, Outcome, Timings},
-    runner::dispatch::Worker,
+    runner::dispatch::{Worker, devices},
 };
 
 /// How stale the times and peaks in `run.json` can be after a kill.
@@ -128,11 +128,11 @@ impl<'a> RunSaver<'a> {
     fn save(&mut self, workers: &[Worker]) {
         self.run.seconds = self.seconds();
         self.run.timings = self.timings.clone();
-        for worker in workers {
-            self.run.timings += &worker.timings;
-            match self.run.devices.iter_mut().find(|device| device.label == worker.record.label) {
-                Some(device) => device.clone_from(&worker.record),
-                None => self.run.devices.push(worker.record.clone()),
+        workers.iter().for_each(|worker| self.run.timings += &worker.timings);
+        for now in devices(workers) {
+            match self.run.devices.iter_mut().find(|device| device.label == now.label) {
+                Some(device) => *device = now,
+                None => self.run.devices.push(now),
             }
         }
         self.saved = Some(Instant::now());

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, env, time::SystemTime};
 use crate::{
     journal::{FORMAT_VERSION, RunRecord},
     outcome::Timings,
-    runner::{Pool, RunOptions},
+    runner::{Pool, RunOptions, dispatch::devices},
 };
 
 impl Pool {
@@ -30,10 +30,11 @@ impl Pool {
             allow_no_memory: false,
             skips_compiled: options.skips_compiled,
             environment: environment(),
-            devices: self.workers.iter().map(|worker| worker.record.clone()).collect(),
+            devices: devices(&self.workers),
             timings: Timings::default(),
             ending: None,
             unfinished: Vec::new(),
+            cure: None,
         }
     }
 }

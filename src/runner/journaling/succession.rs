@@ -3,7 +3,7 @@
 use crate::{
     journal::{DeviceRecord, RunRecord},
     outcome::DeviceInfo,
-    runner::Pool,
+    runner::{Pool, dispatch::Worker},
 };
 
 impl Pool {
@@ -13,13 +13,29 @@ impl Pool {
     pub fn succeed(&mut self, run: &RunRecord) -> Result<(), String> {
         let mut unclaimed: Vec<_> = run.devices.iter().collect();
         let mut labels: Vec<_> = run.devices.iter().map(|device| device.label.clone()).collect();
-        for worker in &mut self.workers {
+        // For each label of the pool, where its first worker is.
+        let first = |worker: &Worker| {
+            self.workers.iter().position(|it| it.record.label == worker.record.label)
+        };
+        let firsts = Vec::from_iter(self.workers.iter().filter_map(first));
+        for (position, first) in firsts.into_iter().enumerate() {
+            let label = self.workers[first].record.label.clone();
+            let worker = &mut self.workers[position];
             let now = &mut worker.record;
+            if first != position {
+                now.label = label;
+                continue;
+            }
             if let Some(then) =
                 run.devices.iter().find(|then| tested(&then.info) != tested(&now.info))
             {
                 let (then, now) = (tested(&then.info), tested(&now.info));
                 return Err(format!("it ran on {then}, and would now run on {now}"));
+            }
+            if let Some((then, now)) =
+                run.devices.iter().find_map(|then| then.info.other_cublaslt(&now.info))
+            {
+                return Err(format!("it ran with cuBLASLt {then}, and would now run with {now}"));
             }
             let same = |then: &&DeviceRecord| {
                 then.info.uuid == now.info.uuid && then.info.model == now.info.model
@@ -28,7 +44,7 @@ impl Pool {
                 now.label.clone_from(&then.label);
                 now.restarts += then.restarts;
                 // A peak that was reached under a larger cap must not seem to break this one.
-                now.memory_limit = now.memory_limit.max(then.memory_limit);
+                now.memory_limit = now.memory_limit.max(then.memory.peak);
                 let retired = then
                     .retired
                     .iter()

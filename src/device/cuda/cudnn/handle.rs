@@ -23,6 +23,7 @@ use crate::{
 pub(crate) struct Cudnn {
     pub api: &'static Api,
     pub file: LibraryFile,
+    pub cublaslt: Option<LibraryFile>,
     cuda_major: usize,
     lacking: Option<String>,
 }
@@ -81,14 +82,15 @@ impl Spares {
 impl Cudnn {
     /// Loads the copy in a file, a library folder or an install prefix, or the first to be found.
     pub fn load(named: Option<&Path>) -> Result<Self, DeviceError> {
-        let LoadedCudnn { library, version, cuda_major, lacking } = libraries::open_cudnn(named)?;
+        let LoadedCudnn { library, version, cuda_major, cublaslt, lacking } =
+            libraries::open_cudnn(named)?;
         let path = library.path().display().to_string();
         let api = Api::resolve(&library).map_err(|missing| {
             DeviceError::Library(format!("{path} (cuDNN {version}) has no function {missing}"))
         })?;
         // The table lives as long as the library, which is never unloaded.
         let api = Box::leak(Box::new(api));
-        Ok(Self { api, file: LibraryFile { path, version }, cuda_major, lacking })
+        Ok(Self { api, file: LibraryFile { path, version }, cublaslt, cuda_major, lacking })
     }
 
     /// Fails, with the cure, unless all its engines can run. Descriptors and heuristics need less.

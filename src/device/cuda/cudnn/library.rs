@@ -29,8 +29,8 @@ impl Library for CudnnLibrary {
     fn offer(&self, case: &Case, query: &Query) -> Result<Vec<Offer>, Refusal> {
         self.handle.planned(match query {
             Query::Legacy => legacy::offer(&self.handle, case),
-            Query::Graph { named, vary_knobs, mode_b } => {
-                graph::offer((&self.handle, &self.spares), case, named, *vary_knobs, *mode_b)
+            Query::Graph { named, vary_knobs, lists } => {
+                graph::offer((&self.handle, &self.spares), case, named, *vary_knobs, lists)
             }
         })
     }

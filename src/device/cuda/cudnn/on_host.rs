@@ -97,7 +97,8 @@ fn first_choices_can_be_named_and_are_those_of_a_real_run() {
     for record in results.lines().map(|line| line.parse::<Value>().unwrap()) {
         let case = parse_case(record["name"].as_str().unwrap()).unwrap().case;
         let graph = on_h100(&cudnn, &case).unwrap();
-        let (_, first) = candidates(&graph, &[], None, true).unwrap().swap_remove_index(0).unwrap();
+        let (_, first) =
+            candidates(&graph, &[], None, Heuristic::ALL).unwrap().swap_remove_index(0).unwrap();
         let Configuration { engine, knobs, .. } = first.proposed.unwrap();
         let named = graph.configure(engine.index, knobs.clone()).unwrap();
         assert_eq!(named.engine.notes(), engine.notes(), "{case}");
@@ -119,7 +120,7 @@ fn knobs_are_varied_and_fma_leaves_out_tensor_cores() {
     for (math, has_tensor_cores) in [("default", true), ("fma", false)] {
         let case = format!("layout=nhwc input=8x32x52x52 filter=64x32x3x3 math={math}");
         let graph = on_h100(&cudnn, &parse_case(&case).unwrap().case).unwrap();
-        let offered = candidates(&graph, &[], Some(Variation::OfTheBest), true).unwrap();
+        let offered = candidates(&graph, &[], Some(Variation::OfTheBest), Heuristic::ALL).unwrap();
         let of_one = offered.keys().filter(|(index, _)| *index == 1).flat_map(|(_, knobs)| knobs);
         let of_one = Vec::from_iter(of_one.map(|knob| (knob.kind, knob.value)));
         assert_eq!(of_one, [(3, 0), (3, 1), (2, 0), (2, 1), (2, 2), (2, 3), (2, 4)]);
@@ -141,7 +142,8 @@ fn mode_b_has_first_choices_that_mode_a_does_not_list() {
     program.read_used();
     let mut only_in_b = 0;
     for node in crate::compile(&program).unwrap().cases {
-        let offered = candidates(&on_h100(&cudnn, &node.case).unwrap(), &[], None, true).unwrap();
+        let offered =
+            candidates(&on_h100(&cudnn, &node.case).unwrap(), &[], None, Heuristic::ALL).unwrap();
         let first_of = |mode| offered.values().find(|offer| offer.ranks.contains(&(mode, 0)));
         assert!(first_of(Heuristic::ModeA).is_some(), "{}", node.case);
         // In 9.29, mode B has nothing for two of these cases.
@@ -164,7 +166,8 @@ fn the_frameworks_fused_graphs_get_the_ready_engines() {
                 continue;
             };
             let case = &node.case;
-            let offered = candidates(&on_h100(&cudnn, case).unwrap(), &[], None, true).unwrap();
+            let offered =
+                candidates(&on_h100(&cudnn, case).unwrap(), &[], None, Heuristic::ALL).unwrap();
             // Without a driver cuDNN compiles nothing, and has at most one engine for other graphs.
             assert!(offered.keys().any(|key| key.0 != offered.keys()[0].0), "{case}");
             assert!(FusedDescriptors::new(cudnn.api, case).unwrap().is_some());

@@ -16,6 +16,9 @@ pub(super) struct Frame {
     first: u64,
     span: u64,
     rank: u64,
+    /// The logical stride of the innermost axis.
+    step: u64,
+    is_packed: u64,
     size: [u64; 6],
     stride: [u64; 6],
     logical_stride: [u64; 6],
@@ -33,6 +36,8 @@ impl From<&frame::Frame> for Frame {
             first: frame.first,
             span: frame.span,
             rank: frame.axes.len() as u64,
+            step: frame.axes.last().map_or(1, |axis| axis.logical_stride),
+            is_packed: (frame.span == frame.shape.elements()).into(),
             size: each(|axis| axis.size),
             stride: each(|axis| axis.stride),
             logical_stride: each(|axis| axis.logical_stride),

@@ -78,29 +78,35 @@ __device__ __forceinline__ void compare_with(const Compare& job, Measure is_miss
   Counts<u32> counts = {};
   u64 digest = 0;
 
-  for (u64 slot = thread_number(); slot < frame.slots; slot += thread_count()) {
-    u64 index, bits = load_bits(size, frame.address, slot);
-    if (!index_at(frame, slot, index)) {
-      if (job.guarded && (bits ^ noise(frame.address + slot * size)) << (64 - 8 * size)) {
-        atomicAdd(&block.strays[(slot >= frame.first) + (slot >= frame.first + frame.span)], 1ull);
+  // Half a run, since each element also has 4 or 8 bytes of the reference.
+  const int in_run = RUN / 2 / size;
+  for (u64 first = thread_number() * in_run; first < frame.slots; first += thread_count() * in_run) {
+    Cursor cursor;
+#pragma unroll 1
+    for (u64 slot = first; slot < first + in_run; slot++) {
+      const u64 bits = load_bits(size, frame.address, slot);
+      if (!cursor.move_to(frame, slot)) {
+        if (job.guarded && (bits ^ noise(frame.address + slot * size)) << (64 - 8 * size)) {
+          atomicAdd(&block.strays[(slot >= frame.first) + (slot >= frame.first + frame.span)], 1ull);
+        }
+        continue;
       }
-      continue;
-    }
-    u64 in_slab = index - job.first_element;
-    if (in_slab >= job.elements) continue;
+      const u64 index = cursor.index, in_slab = index - job.first_element;
+      if (in_slab >= job.elements) continue;
 
-    double reference = job.reference_type == F64 ? ((const double*)job.reference)[in_slab]
-                                                 : ((const float*)job.reference)[in_slab];
-    double prior = job.prior.kind != Content::DATA
-                       ? 0.0
-                       : decode<double>(type, encode(type, value_of(job.prior.pattern, index)));
-    double actual = decode<double>(type, bits), expected;
-    digest += mix(bits, index);
-    if (is_miss(index, reference, prior, actual, counts, expected) && index >= job.from) {
-      counts.misses++;
-      locate_miss(job, index, block);
+      double reference = job.reference_type == F64 ? ((const double*)job.reference)[in_slab]
+                                                   : ((const float*)job.reference)[in_slab];
+      double prior = job.prior.kind != Content::DATA
+                         ? 0.0
+                         : decode<double>(type, encode(type, value_of(job.prior.pattern, index)));
+      double actual = decode<double>(type, bits), expected;
+      digest += mix(bits, index);
+      if (is_miss(index, reference, prior, actual, counts, expected) && index >= job.from) {
+        counts.misses++;
+        locate_miss(job, index, block);
+      }
+      if (index == job.watch) job.tally->watched[0] = expected, job.tally->watched[1] = actual;
     }
-    if (index == job.watch) job.tally->watched[0] = expected, job.tally->watched[1] = actual;
   }
 
   for (u64 byte = thread_number(); byte < job.bands.len; byte += thread_count()) {

@@ -1,7 +1,7 @@
 // Writing tensors and guards.
 
 struct Frame {
-  u64 address, slots, type, first, span, rank;
+  u64 address, slots, type, first, span, rank, step, is_packed;
   u64 size[6], stride[6], logical_stride[6];
 };
 
@@ -10,21 +10,36 @@ struct Bands {
   u64 before, after, len;
 };
 
-// The logical index of the element in a slot, if one is there.
-__device__ inline bool index_at(const Frame& frame, u64 slot, u64& index) {
-  u64 position = slot - frame.first;
-  if (position >= frame.span) return false;
-  index = 0;
+// Goes through neighbouring slots, and divides only where it leaves the innermost axis.
+struct Cursor {
+  // The logical index of the current element, and how many follow it along that axis.
+  u64 index = 0, left = 0;
+
+  // Moves on to the next slot, or to the first, and says whether an element is there.
+  __device__ inline bool move_to(const Frame& frame, u64 slot) {
+    if (left > 0) {
+      left--, index += frame.step;
+      return true;
+    }
+    u64 position = slot - frame.first, following = 0;
+    if (position >= frame.span) return false;
+    index = 0;
 #pragma unroll
-  for (int axis = 0; axis < 6; axis++) {
-    if (axis >= frame.rank) break;
-    u64 along = frame.stride[axis] == 1 ? position : quotient(position, frame.stride[axis]);
-    if (along >= frame.size[axis]) return false;
-    position -= along * frame.stride[axis];
-    index += along * frame.logical_stride[axis];
+    for (int axis = 0; axis < 6; axis++) {
+      if (axis >= frame.rank) break;
+      u64 along = frame.stride[axis] == 1 ? position : quotient(position, frame.stride[axis]);
+      if (along >= frame.size[axis]) return false;
+      position -= along * frame.stride[axis];
+      index += along * frame.logical_stride[axis];
+      following = frame.stride[axis] == 1 ? frame.size[axis] - 1 - along : 0;
+    }
+    left = position == 0 ? following : 0;
+    return position == 0;
   }
-  return position == 0;
-}
+};
+
+// A thread takes so many bytes of a frame at a time, which has a whole number of such runs.
+constexpr int RUN = 32;
 
 __device__ inline u64 noise(u64 address) {
   return (mix(0, address) & 0xBFBFBFBFBFBFBFBFull) | 0x0101010101010101ull;
@@ -44,17 +59,37 @@ struct Fill {
 
 extern "C" __global__ void __launch_bounds__(BLOCK) fill(Fill job) {
   const int type = (int)job.frame.type, size = size_of(type);
-  for (u64 slot = thread_number(); slot < job.frame.slots; slot += thread_count()) {
-    u64 index, bits;
-    if (!index_at(job.frame, slot, index)) {
-      bits = job.around.kind == Content::NOISE ? noise(job.frame.address + slot * size)
-                                               : job.around.byte * 0x0101010101010101ull;
-    } else if (job.elements.kind != Content::DATA) {
-      bits = job.elements.byte * 0x0101010101010101ull;
-    } else {
-      bits = encode(type, channel_value_of(job.elements.pattern, index));
+  const int in_word = 8 / size, bits_each = 8 * size;
+  for (u64 run = thread_number(); run < job.frame.slots * size / RUN; run += thread_count()) {
+    Cursor cursor;
+    u64 slot = run * (RUN / size);
+    ulonglong2* const place = (ulonglong2*)job.frame.address + run * (RUN / 16);
+    if (job.elements.kind != Content::DATA && job.frame.is_packed && slot >= job.frame.first &&
+        slot + RUN / size <= job.frame.first + job.frame.span) {
+      const u64 same = job.elements.byte * 0x0101010101010101ull;
+      place[0] = place[1] = ulonglong2{same, same};
+      continue;
     }
-    store_bits(size, job.frame.address, slot, bits);
+    u64 low = 0;
+#pragma unroll 1
+    for (int part = 0; part < RUN / 8; part++) {
+      u64 word = 0;
+#pragma unroll 1
+      for (int at = 0; at < in_word; at++, slot++) {
+        u64 bits;
+        if (!cursor.move_to(job.frame, slot)) {
+          bits = job.around.kind == Content::NOISE ? noise(job.frame.address + slot * size)
+                                                   : job.around.byte * 0x0101010101010101ull;
+        } else if (job.elements.kind != Content::DATA) {
+          bits = job.elements.byte * 0x0101010101010101ull;
+        } else {
+          bits = encode(type, channel_value_of(job.elements.pattern, cursor.index));
+        }
+        word |= bits << (64 - bits_each) >> (64 - bits_each) << at * bits_each;
+      }
+      if (part % 2 == 1) place[part / 2] = ulonglong2{low, word};
+      low = word;
+    }
   }
   for (u64 byte = thread_number(); byte < job.bands.len; byte += thread_count()) {
     store_bits(1, job.bands.before, byte, noise(job.bands.before + byte));

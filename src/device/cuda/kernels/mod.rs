@@ -69,7 +69,11 @@ impl Kernels for CudaKernels {
         guarded: Option<Workspace>,
     ) -> Result<(), DeviceError> {
         let job = arguments::Fill { frame: frame.into(), bands: guarded.into(), elements, around };
-        self.stream.launch(&self.program.fill, self.grid(frame.slots().max(job.bands.len)), &job)
+        self.stream.launch(
+            &self.program.fill,
+            self.grid((frame.region.len / 8).max(job.bands.len)),
+            &job,
+        )
     }
 
     fn paint(&self, region: Region, byte: u8) -> Result<(), DeviceError> {
@@ -138,7 +142,7 @@ impl Kernels for CudaKernels {
             watch: comparison.watch.unwrap_or(u64::MAX),
             tally: self.tally(tally),
         };
-        let grid = self.grid(result.slots().max(job.bands.len));
+        let grid = self.grid((result.region.len / 8).max(job.bands.len));
         let Some((fused, channel_type)) = comparison.fused else {
             return self.stream.launch(&self.program.compare, grid, &job);
         };

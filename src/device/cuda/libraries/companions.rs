@@ -5,11 +5,22 @@ use std::path::{Path, PathBuf};
 use super::{
     nvrtc::{nvrtc_package, open_with_builtins},
     places::{self, find_in},
-    shared::Shared,
+    shared::{Shared, functions},
 };
+use crate::{conv::Version, outcome::LibraryFile};
 
-/// Makes NVRTC and cuBLASLt available, of the major version of CUDA that cuDNN was built for.
-pub(super) fn open_companions(cudnn: &Path, cuda_major: usize) -> Result<(), String> {
+functions! {
+    struct Cublaslt {
+        fn cublasLtGetVersion() -> usize;
+    }
+}
+
+/// Loads NVRTC and cuBLASLt, of the major version of CUDA that cuDNN was built for, and names the
+/// second.
+pub(super) fn open_companions(
+    cudnn: &Path,
+    cuda_major: usize,
+) -> Result<Option<LibraryFile>, String> {
     let lacks = |what: &str, package: &str, error: String| {
         format!(
             "{} is built for CUDA {cuda_major}, and {what}, which cannot be loaded ({error}). \
@@ -27,20 +38,26 @@ pub(super) fn open_companions(cudnn: &Path, cuda_major: usize) -> Result<(), Str
 
     // An engine that finds no cuBLASLt aborts the process, which would look like a crash of cuDNN's.
     let name = format!("libcublasLt.so.{cuda_major}");
-    let path = companion(cudnn, &name);
-    // It is large, so it is left to cuDNN where the system's loader would pick the same file.
-    let picked = places::loaders_choice(&name).and_then(|path| path.canonicalize().ok());
-    if picked.as_ref() != Some(&path) {
-        let package = if cuda_major == 12 { "nvidia-cublas-cu12" } else { "nvidia-cublas" };
-        Shared::open(&path).map_err(|error| lacks("needs cuBLASLt", package, error))?;
-    }
-    nvrtc
+    let package = if cuda_major == 12 { "nvidia-cublas-cu12" } else { "nvidia-cublas" };
+    let library = Shared::open(&companion(cudnn, &name))
+        .map_err(|error| lacks("needs cuBLASLt", package, error))?;
+    // SAFETY: the function takes nothing and needs no GPU.
+    let number =
+        Cublaslt::resolve(&library).ok().map(|it| unsafe { (it.cublasLtGetVersion)() } as u32);
+    let version =
+        number.map(|it| Version { major: it / 10_000, minor: it / 100 % 100, patch: it % 100 });
+    nvrtc.map(|()| {
+        version.map(|version| LibraryFile { path: library.path().display().to_string(), version })
+    })
 }
 
-/// The copy that was installed with this cuDNN, or else the first that is found, or else the bare
+/// The copy that is preferred, or that was installed with this cuDNN, or else the first that is found, or else the bare
 /// name, for the system's loader to try.
 fn companion(cudnn: &Path, name: &str) -> PathBuf {
     let near = cudnn.parent().and_then(|folder| find_in(places::folders_near(folder), &[name]));
-    let found = near.or_else(|| places::find(&[name])).and_then(|path| path.canonicalize().ok());
+    let found = places::preferred(&[name])
+        .or(near)
+        .or_else(|| places::find(&[name]))
+        .and_then(|path| path.canonicalize().ok());
     found.unwrap_or_else(|| name.into())
 }

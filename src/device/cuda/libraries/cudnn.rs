@@ -7,7 +7,7 @@ use super::{
     places::{self, find_in},
     shared::{Shared, file_name, functions, mapped_files},
 };
-use crate::{conv::Version, device::DeviceError};
+use crate::{conv::Version, device::DeviceError, outcome::LibraryFile};
 
 const NAME: &str = "libcudnn.so.9";
 /// Looked for when there is no cuDNN 9, to say what was found in its place.
@@ -32,6 +32,7 @@ pub(in crate::device) struct LoadedCudnn {
     pub version: Version,
     /// The major version of CUDA that it was built for.
     pub cuda_major: usize,
+    pub cublaslt: Option<LibraryFile>,
     /// What its engines need and lack, with the cure.
     pub lacking: Option<String>,
 }
@@ -109,8 +110,9 @@ fn open(path: &Path) -> Result<LoadedCudnn, String> {
         parts(cudnn.path(), name).iter().for_each(|part| drop(Shared::open(part)));
     }
     check_parts(cudnn.path()).map_err(|error| error.to_string())?;
+    let cublaslt = companions.clone().ok().flatten();
     let lacking = require_parts(cudnn.path(), cuda_major).and(companions).err();
-    Ok(LoadedCudnn { library: cudnn, version, cuda_major, lacking })
+    Ok(LoadedCudnn { library: cudnn, version, cuda_major, cublaslt, lacking })
 }
 
 /// Fails if one of the parts that every cuDNN 9 has is absent or damaged.

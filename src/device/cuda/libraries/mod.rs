@@ -11,4 +11,5 @@ mod shared;
 
 pub(super) use cudnn::{LoadedCudnn, check_parts, open_cudnn};
 pub(super) use nvrtc::open_nvrtc;
+pub use places::prefer;
 pub(super) use shared::{Shared, functions, mapped_files};

@@ -3,6 +3,7 @@
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use super::shared::file_name;
@@ -68,13 +69,21 @@ impl Installation {
 
 /// The first file with one of these names in any place. The order of the folders comes first.
 pub(super) fn find(names: &[&str]) -> Option<PathBuf> {
-    Installation::ALL.into_iter().find_map(|place| find_in(place.folders(names), names))
+    preferred(names).or_else(|| {
+        Installation::ALL.into_iter().find_map(|place| find_in(place.folders(names), names))
+    })
 }
 
-/// The file that the system's loader finds without our help.
-pub(super) fn loaders_choice(name: &str) -> Option<PathBuf> {
-    let places = [Installation::LibraryPath, Installation::System];
-    places.into_iter().find_map(|place| find_in(place.folders(&[name]), &[name]))
+static PREFERRED: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Has this process take these copies of cuBLASLt and NVRTC before any other.
+pub fn prefer(files: Vec<PathBuf>) {
+    PREFERRED.get_or_init(|| files);
+}
+
+pub(super) fn preferred(names: &[&str]) -> Option<PathBuf> {
+    let is_it = |file: &&PathBuf| names.iter().any(|name| file_name(file).starts_with(name));
+    PREFERRED.get()?.iter().find(is_it).cloned()
 }
 
 /// The places, one on each line, for a message that says that nothing was found.

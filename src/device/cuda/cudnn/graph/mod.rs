@@ -42,6 +42,7 @@ pub(super) struct Candidate {
     /// Where a heuristic proposed it.
     pub proposed: Option<Configuration>,
     pub ranks: Vec<(Heuristic, u32)>,
+    is_fallback: bool,
     notes: Vec<Note>,
 }
 
@@ -57,10 +58,13 @@ pub(super) fn offer(
     case: &Case,
     named: &[Setting],
     vary_knobs: Option<Variation>,
-    mode_b: bool,
+    lists: &[Heuristic],
 ) -> Result<Vec<Offer>, Refusal> {
     let graph = Rc::new(Graph::new(handle.api, Target::Handle(handle), case)?);
-    let offer = |((index, knobs), Candidate { proposed, ranks, notes }): (Setting, Candidate)| {
+    let offer = |((index, knobs), Candidate { proposed, ranks, is_fallback, notes }): (
+        Setting,
+        Candidate,
+    )| {
         let algo = Algo::Engine { index, knobs: knobs.clone() };
         let (done, compiled) = channel::bounded(1);
         let compile = notes.contains(&Note::RuntimeCompiled).then(|| {
@@ -80,20 +84,20 @@ pub(super) fn offer(
             });
             Ok(Box::new(GraphPlan::new(built?, handle)) as _)
         };
-        Offer { algo, ranks, notes, compile, plan: Box::new(plan) }
+        Offer { algo, ranks, is_fallback, notes, compile, plan: Box::new(plan) }
     };
-    Ok(candidates(&graph, named, vary_knobs, mode_b)?.into_iter().map(offer).collect())
+    Ok(candidates(&graph, named, vary_knobs, lists)?.into_iter().map(offer).collect())
 }
 
 pub(super) fn candidates(
     graph: &Graph,
     named: &[Setting],
     vary_knobs: Option<Variation>,
-    mode_b: bool,
+    lists: &[Heuristic],
 ) -> Result<Candidates, Refusal> {
     let mut why_none = "the heuristics propose no engine for this case".to_owned();
     let mut candidates = Candidates::new();
-    for (mode, heuristic) in MODES.into_iter().filter(|&(_, of)| mode_b || of != Heuristic::ModeB) {
+    for (mode, heuristic) in MODES.into_iter().filter(|(_, of)| lists.contains(of)) {
         let proposed = unless_declined(graph.proposed(mode))?;
         for configuration in proposed.map_err(|reason| why_none = reason).unwrap_or_default() {
             if graph.forbids(&configuration.engine)? {
@@ -106,6 +110,7 @@ pub(super) fn candidates(
                 .entry((configuration.engine.index, configuration.knobs.clone()))
                 .or_default();
             if !candidate.is_listed_by(heuristic) {
+                candidate.is_fallback = mode == cudnnBackendHeurMode_t::CUDNN_HEUR_MODE_FALLBACK;
                 candidate.ranks.push((heuristic, rank));
                 candidate.notes = configuration.engine.notes().unwrap_or_default();
                 candidate.proposed.get_or_insert(configuration);

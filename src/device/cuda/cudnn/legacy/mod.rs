@@ -81,7 +81,14 @@ pub(super) fn offer(handle: &Rc<Handle>, case: &Case) -> Result<Vec<Offer>, Refu
         let ranks = Vec::from_iter(rank.map(|rank| (Heuristic::Legacy, rank as u32)));
         let (call, ranked) = (call.clone(), ranked.clone());
         let plan = move || Ok(Box::new(LegacyPlan::new(call, algorithm, &ranked)?) as _);
-        Offer { algo, ranks, notes: Vec::new(), compile: None, plan: Box::new(plan) }
+        Offer {
+            algo,
+            ranks,
+            notes: Vec::new(),
+            compile: None,
+            is_fallback: false,
+            plan: Box::new(plan),
+        }
     });
     Ok(offers.collect())
 }
