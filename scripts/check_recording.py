@@ -24,15 +24,15 @@ def distinct(lines: str, keys: list[str]) -> set[str]:
 def main() -> None:
     convspec, spec, path = sys.argv[1:]
 
-    def listed(file: str) -> str:
-        return subprocess.check_output([convspec, "list", "--format", "json", file], text=True)
+    def listed(*flags: str) -> str:
+        return subprocess.check_output([convspec, "list", "--format=json", *flags], text=True)
 
     if path.endswith(".hlo"):
-        expected, recorded = distinct(listed(path), FUSED), distinct(listed(spec), FUSED)
+        expected, recorded = distinct(listed(path), FUSED), distinct(listed(spec, "--tag=recorded"), FUSED)
         has_relu = any("activation=relu" in case for case in expected)
         faults = [] if has_relu else ["XLA fused no layer"]
     else:
-        lines = listed(spec)
+        lines = listed(spec, "--tag=recorded")
         expected, recorded = distinct(Path(path).read_text(), SIZES), distinct(lines, SIZES)
         faults = [f"not in the model: {case}" for case in sorted(recorded - expected)]
         if len(lines.splitlines()) != len(recorded):

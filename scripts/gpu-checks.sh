@@ -5,11 +5,11 @@
 #
 # Without -b and -t it builds both with cargo. On a machine without cargo, bring the binaries of
 # `cargo build --release` and `cargo test --release --lib --no-run`. With -d, the stages that can
-# run under a second cuDNN do so too. `crosscheck` needs PyTorch, `record` also torchvision and JAX,
+# run under a second cuDNN do so too. `crosscheck` needs PyTorch, `record` and `verify` also torchvision and JAX,
 # and reproducers need nvcc.
 set -uo pipefail
 
-readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known record hunt chain bench speed)
+readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known record verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
 while getopts o:d:b:t: flag; do
   case $flag in
@@ -118,6 +118,21 @@ stage_record() {
     recorded "record-$model" "$model.jsonl" python3 "$root/scripts/torch_models.py" "$model" || return 1
   done
   recorded record-jax jax.hlo python3 "$root/scripts/jax_model.py" && excused causal "$out/record-causal.conv"
+}
+
+# verified PROGRAM CODES TEXT: its recording must hold the text.
+verified() {
+  step "$1" "$2" "$convspec" verify --out "$out/$1" -- python3 "$root/scripts/torch_programs.py" "$1" &&
+    grep -q "$3" "$out/$1/model.conv"
+}
+
+# Where MobileNetV2 fails, the errata file must make PyTorch's own gradients right.
+stage_verify() {
+  verified benchmark '0 1' pytorch_benchmark && verified tf32 0 'allows TF32' &&
+    verified no_tf32 0 'forbids TF32' && verified compiled 0 PyTorch && verified varying 0 spatial &&
+    verified resnet 0 nearby && verified hifigan 0 nearby && verified mobilenet '0 1' nearby || return 1
+  grep -q '^PASSED ' "$out/mobilenet.log" || CUDNN_ERRATA_JSON_FILE=$(realpath "$out/mobilenet/errata.json") \
+    step gradients 0 python3 "$root/scripts/torch_programs.py" gradients
 }
 
 # What a hunt finds beyond the catalogue counts against convspec until a reproducer shows it.

@@ -15,9 +15,10 @@ jobs:
     timeout-minutes: 720
     steps:
       - uses: actions/checkout@v4
-      # The sample is about five hours of one H100: `convspec check --gpus N` sizes it for more.
+      - run: touch known-faults.conv
+      # models/ has a recording of each model, from `convspec record`. Each model of GPU checks them all.
       # --max-time ends the run, with its reports, before the job's own limit kills it.
-      - run: convspec run specs/nightly.conv --set "cover = sample(5000)" --out night --max-time 11h --baseline known-failures.txt
+      - run: convspec verify models/ --out night --max-time 11h --known known-faults.conv
       - if: always()
         run: cat night/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: always()
@@ -31,6 +32,7 @@ jobs:
     timeout-minutes: 540
     steps:
       - uses: actions/checkout@v4
+      - run: touch known-faults.conv
       # It fails on a new fault. To accept one, copy its block from faults.conv to known-faults.conv.
       - run: convspec hunt --out hunt --max-time 8h --known catalogue --known known-faults.conv
       - if: always()

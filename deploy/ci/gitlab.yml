@@ -4,11 +4,13 @@ convspec:
   timeout: 12h
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule" || $CI_PIPELINE_SOURCE == "web"
+  before_script:
+    - touch known-faults.conv
   script:
-    # The sample is about five hours of one H100: `convspec check --gpus N` sizes it for more.
+    # models/ has a recording of each model, from `convspec record`. Each model of GPU checks them all.
     # --max-time ends the run, with its reports, before the job's own limit kills it.
     # --roll-up keeps JUnit within GitLab's 100 MB and 500,000 tests for a job.
-    - convspec run specs/nightly.conv --set "cover = sample(5000)" --out night --max-time 11h --baseline known-failures.txt --roll-up
+    - convspec verify models/ --out night --max-time 11h --known known-faults.conv --roll-up
   artifacts:
     when: always
     paths:

@@ -6,10 +6,17 @@ use super::{
 };
 use crate::{
     conv::{Algo, Case, Pick},
-    device::library::Offer,
     oracle::Note,
     outcome::Heuristic,
 };
+
+/// What a framework knows of an engine before it plans it.
+pub(crate) struct Listed<'a> {
+    pub algo: &'a Algo,
+    pub ranks: &'a [(Heuristic, u32)],
+    pub is_fallback: bool,
+    pub notes: &'a [Note],
+}
 
 /// The heuristics that it asks, in its order.
 pub(crate) fn lists(pick: Pick) -> &'static [Heuristic] {
@@ -23,21 +30,21 @@ pub(crate) fn lists(pick: Pick) -> &'static [Heuristic] {
 /// Each offer's place among those that the framework would try.
 pub(crate) fn places(
     pick: Pick,
-    offers: &[Offer],
+    offers: &[Listed<'_>],
     (case, on): (&Case, Platform),
     errata: Option<&ErrataFile>,
 ) -> Vec<Option<u32>> {
     let framework = Framework::from(pick);
-    let is_passed_over = |offer: &Offer| match offer.algo {
+    let is_passed_over = |offer: &Listed<'_>| match *offer.algo {
         Algo::Engine { index, .. } if framework != Framework::OnnxRuntime => {
             offer.notes.contains(&Note::DownConvertsInputs)
-                || errata.is_some_and(|file| file.blocks(case, &offer.algo, on))
+                || errata.is_some_and(|file| file.blocks(case, offer.algo, on))
                 || framework == Framework::PyTorch
                     && pytorch_blocks(case, index, on, errata.is_some())
         }
         _ => false,
     };
-    let place = |offer: &Offer| {
+    let place = |offer: &Listed<'_>| {
         // The CPU device has only the legacy list.
         let is_asked = |list| list == Heuristic::Legacy || lists(pick).contains(&list);
         let ranks = offer.ranks.iter().filter(|&&(list, _)| is_asked(list));
@@ -55,25 +62,25 @@ pub(crate) fn places(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{compiler::parse_case, device::library::Refusal};
+    use crate::compiler::parse_case;
 
     #[test]
     fn a_pick_passes_over_what_its_framework_filters_blocks_or_is_told_to_block() {
         use Heuristic::{ModeA, ModeB};
-        let offer = |algo: &str, ranks: &[(Heuristic, u32)], notes: &[Note]| Offer {
-            algo: algo.parse().unwrap(),
-            ranks: ranks.to_vec(),
-            is_fallback: algo == "engine(0)",
-            notes: notes.to_vec(),
-            compile: None,
-            plan: Box::new(|| Err(Refusal::Declined(String::new()))),
+        let algos =
+            ["1", "23,k2=1", "7,k2=4", "8", "0"].map(|it| format!("engine({it})").parse().unwrap());
+        let offer = |at: usize, ranks, notes| Listed {
+            algo: &algos[at],
+            ranks,
+            is_fallback: at == 4,
+            notes,
         };
         let offers = [
-            offer("engine(1)", &[(ModeA, 0), (ModeB, 0)], &[Note::DownConvertsInputs]),
-            offer("engine(23,k2=1)", &[(ModeA, 1)], &[]),
-            offer("engine(7,k2=4)", &[(ModeA, 2)], &[]),
-            offer("engine(8)", &[(ModeB, 1)], &[]),
-            offer("engine(0)", &[(ModeA, 3)], &[]),
+            offer(0, &[(ModeA, 0), (ModeB, 0)][..], &[Note::DownConvertsInputs][..]),
+            offer(1, &[(ModeA, 1)], &[]),
+            offer(2, &[(ModeA, 2)], &[]),
+            offer(3, &[(ModeB, 1)], &[]),
+            offer(4, &[(ModeA, 3)], &[]),
         ];
         let case = parse_case("dir=dgrad input=1x8x4x4x4 filter=8x8x1x1x1").unwrap().case;
         let on = Platform { cudnn: "9.19.0".parse().ok(), sm: Some(90) };

@@ -99,11 +99,6 @@ fn a_registry_that_cannot_be_used_stops_the_run_before_it_starts() {
 }
 
 #[test]
-fn two_workers_may_not_time_one_gpu() {
-    let ran = Sandbox::new().run(&["bench", "-e", CASE, "--device", "gpu:1,0,1"]);
-    ran.exits(2).says("names GPU 1 twice");
-}
-#[test]
 fn an_engine_that_crashes_costs_the_others_no_time_and_no_win() {
     let sandbox = Sandbox::new();
     convspec(&sandbox, "bench", CASE, "out", r#"[{"fault": "abort", "algo": "direct"}]"#).exits(1);

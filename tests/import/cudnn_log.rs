@@ -133,7 +133,7 @@ fn records_that_two_processes_wrote_into_each_other_are_left_out() {
     let mut log = CudnnLog::default();
     log.follow(mixed.as_bytes()).unwrap();
     let recorded = log.recorded("", &[].into(), Vec::new(), false);
-    assert_eq!(crate::support::cases_of(&recorded.spec.unwrap()), [FUSED]);
+    assert_eq!(crate::record::executed(&recorded.spec.unwrap()), [FUSED]);
     assert!(
         recorded.is_partial && recorded.remarks[1].ends_with("their records are mixed (3 calls)")
     );

@@ -16,3 +16,4 @@ mod recognising;
 mod record;
 mod support;
 mod textproto;
+mod verify;

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Opens its log as descriptor 3, and then runs its argument.
-const STAND_IN: &str = r#"
+pub const STAND_IN: &str = r#"
 [ "$CUDNN_LOGLEVEL_DBG" = 3 ] || exit 99
 exec 3> "$(echo "$CUDNN_LOGDEST_DBG" | sed "s/%i/$$/")"
 eval "$1"
@@ -37,7 +37,16 @@ fn start(sandbox: &Sandbox, script: &str) -> Child {
 }
 
 fn recorded(sandbox: &Sandbox) -> Vec<String> {
-    let mut cases = cases_of(&sandbox.read("recorded.conv"));
+    executed(&sandbox.read("recorded.conv"))
+}
+
+/// The cases that the program ran, as `import` states them.
+pub fn executed(spec: &str) -> Vec<String> {
+    let own = cases_of(spec).into_iter().filter(|case| !case.contains("nearby"));
+    let as_imported = |case: String| {
+        case.split(" repeat=2").next().unwrap().replace("algo=all|", "algo=heuristic|")
+    };
+    let mut cases: Vec<_> = own.map(as_imported).collect();
     cases.sort();
     cases
 }
@@ -50,7 +59,7 @@ fn the_command_keeps_its_streams_and_gives_its_exit_code() {
     let ran = Ran::from(command.stdin(fs::File::open(sandbox.path("cudnn")).unwrap())).exits(7);
     assert_eq!(ran.stdout, STAND_IN);
     ran.says("warned").says("a.conv: 1 distinct convolution from `sh cudnn` with cuDNN 9.19.2");
-    assert_eq!(cases_of(&sandbox.read("a.conv")), [PLAIN]);
+    assert_eq!(executed(&sandbox.read("a.conv")), [PLAIN]);
     assert!(sandbox.read("a.conv").contains("Executed 2 times"));
     sandbox.run(&["record", "sh", "cudnn", "cat plain >&3; kill -9 $$"]).exits(137);
 }

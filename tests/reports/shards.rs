@@ -98,3 +98,36 @@ fn hunts_merge_unless_they_drew_the_same_cases() {
     }
     assert!(!sandbox.run(&["report", "m"]).exits(1).stdout.contains("Missing"));
 }
+
+#[test]
+fn whole_runs_on_different_models_merge_and_each_is_kept() {
+    let sandbox = Sandbox::new();
+    Run::of(&["gemm:pass"; 4]).write(&sandbox, "a");
+    Run::of(&CASES).with(|run| run.devices[0].info.model = "Other GPU".into()).write(&sandbox, "b");
+    sandbox.run(&["report", "a", "b", "--out", "merged"]).exits(1).says("4 cases");
+    sandbox.run(&["report", "b", "a", "--out", "merged"]).exits(1);
+    assert_eq!(sandbox.path("merged/shards").read_dir().unwrap().count(), 2);
+    sandbox.run(&["report", "merged"]).exits(1).says("Other GPU").says("Test GPU");
+    assert_eq!(marks(&sandbox, "merged/junit.xml"), ["pass", "pass", "pass", "failure"]);
+}
+
+#[test]
+fn another_cublaslt_does_not_merge_and_is_named_by_diff() {
+    let with = |version: &'static str| {
+        move |run: &mut RunRecord| {
+            let libraries = run.devices[0].info.libraries.as_mut().unwrap();
+            let file = libraries.cublaslt.insert(libraries.cudnn.clone());
+            file.version = version.parse().unwrap();
+        }
+    };
+    let sandbox = two_shards(with("13.1.0"));
+    shard(0).with(with("13.2.0")).write(&sandbox, "other");
+    sandbox.run(&["report", "other", "b", "--out", "merged"]).exits(2).says("cuBLASLt");
+
+    Run::of(&["gemm:pass"; 4]).with(with("13.1.0")).write(&sandbox, "old");
+    Run::of(&CASES).with(with("13.2.0")).write(&sandbox, "new");
+    sandbox.run(&["diff", "old", "new", "--out", "d"]).exits(1).says("cuBLASLt 13.2.0");
+    let json: serde_json::Value = sandbox.read("d/diff.json").parse().unwrap();
+    assert_eq!([&json["conclusion"], &json["old"]["cublaslt"]], ["failed", "13.1.0"]);
+    assert_eq!([&json["changes"]["newly_failing"], &json["faults"][0]["new"]["cases"]], [1, 1]);
+}

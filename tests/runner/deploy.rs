@@ -119,3 +119,20 @@ fn each_ci_recipe_hunts_and_keeps_the_whole_folder() {
         sandbox.shell("sh", &format!("{} s.conv --device cpu", command.replace("8h", time)))
     });
 }
+
+#[test]
+fn each_ci_recipe_signs_off_a_folder_of_models_with_no_other_file() {
+    let steps = [
+        "touch known-faults.conv",
+        "convspec verify models/ --out night --max-time 11h --known known-faults.conv",
+    ];
+    for recipe in ["github.yml", "gitlab.yml", "Jenkinsfile"] {
+        let recipe = fs::read_to_string(format!("deploy/ci/{recipe}")).unwrap();
+        assert!(steps.iter().all(|step| recipe.contains(step)), "{recipe}");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("models/a.conv", "input = 1x1x4 filter = 1x1x1");
+    sandbox.write("models/b.conv", "input = 1x1x5 filter = 1x1x1");
+    let job = steps.join("\n") + " --device cpu";
+    Ran::from(&mut sandbox.shell("sh", &job)).exits(0).says("2 cases");
+}

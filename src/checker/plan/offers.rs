@@ -133,7 +133,11 @@ fn followers(
         return Vec::new();
     }
     let (case, on) = (cx.case, cx.device.info().into());
-    let places = |pick, errata| (pick, picks::places(pick, offers, (case, on), errata));
+    let listed =
+        Vec::from_iter(offers.iter().map(|Offer { algo, ranks, is_fallback, notes, .. }| {
+            picks::Listed { algo, ranks, is_fallback: *is_fallback, notes }
+        }));
+    let places = |pick, errata| (pick, picks::places(pick, &listed, (case, on), errata));
     let mut all =
         Vec::from_iter(wanted.picks.iter().map(|&pick| places(pick, cx.task.errata.as_ref())));
     if all.is_empty() && Framework::PyTorch.never_sends(case, on).is_empty() {

@@ -42,17 +42,17 @@ fails gives 4 at best.")]
 #[command(mut_arg("on", |arg| arg.default_value("each-model")))]
 #[command(mut_arg("max_time", |arg| arg.help("Stop after this long in all, of which the program gets at most half")))]
 pub(crate) struct Args {
+    #[command(flatten)]
+    run: RunArgs,
+
     /// The program and its arguments, in place of specs
     #[arg(value_name = "COMMAND", last = true, conflicts_with_all = ["specs", "inline"])]
     command: Vec<OsString>,
-
-    #[command(flatten)]
-    run: RunArgs,
 }
 
 pub(crate) fn run(Args { command, mut run }: Args) -> Result<Exit, Stop> {
     let (started, limit) = (Instant::now(), run.start.max_time);
-    if command.is_empty() && run.specs.specs.is_empty() {
+    if command.is_empty() && run.specs.specs.is_empty() && run.specs.inline.is_empty() {
         return Err(Stop::usage(
             "name a program after `--`, as in `convspec verify -- python train.py`, or a recorded spec",
         ));

@@ -2,8 +2,6 @@
 
 use std::{fs, path::Path};
 
-use itertools::Itertools;
-
 use super::{overwriting, plan::Plan};
 use crate::{
     cli::exit::Stop, compiler::JobGraph, conv::Selector, outcome::Work, plumbing::Replacement,

@@ -21,7 +21,7 @@ pub(crate) struct SpecArgs {
 
     /// Spec text, such as a case's name; may be repeated
     #[arg(short = 'e', long = "expr", value_name = "SETTINGS")]
-    inline: Vec<String>,
+    pub inline: Vec<String>,
 
     /// Keep the cases with this text in their class or name; `*` stands for any text
     #[arg(long, value_name = "TEXT", value_parser = |text: &str| Ok::<_, String>(Filter::part(text)))]

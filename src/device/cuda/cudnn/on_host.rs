@@ -1,10 +1,11 @@
 //! Tests against a real cuDNN, of the calls that need no GPU.
 
-use std::{env, fs};
+use std::{env, fs, ptr, sync::Arc};
 
 use serde_json::{Value, json};
 
 use super::{
+    api::Address,
     graph::{backend::*, candidates, engines::*},
     handle::Cudnn,
     legacy::{Descriptors, fused::FusedDescriptors},
@@ -27,11 +28,15 @@ fn cudnn() -> Cudnn {
     cudnn
 }
 
-fn on_h100(cudnn: &Cudnn, case: &Case) -> Result<Graph, Refusal> {
+fn h100(cudnn: &Cudnn) -> Result<Arc<Backend>, Refusal> {
     let json = fs::read("tests/libraries/h100.json").unwrap();
     let properties = Backend::new(cudnn.api, Kind::CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR)?
         .with::<u8>(Name::CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION, &[&json[..], &[0]].concat())?;
-    Graph::new(cudnn.api, Target::Properties(properties.finalize()?), case)
+    properties.finalize()
+}
+
+fn on_h100(cudnn: &Cudnn, case: &Case) -> Result<Graph, Refusal> {
+    Graph::new(cudnn.api, Target::Properties(h100(cudnn)?), case)
 }
 
 /// Every direction, type and layout in one to three dimensions, grouped and with axes of size 1.
@@ -195,4 +200,32 @@ fn every_graph_is_well_formed_and_has_the_engines_of_its_operation() {
     let forward = counts.iter().filter(|(operation, _)| operation.to_string().ends_with("fwd"));
     let forward: std::collections::BTreeSet<_> = forward.map(|(_, count)| count).collect();
     assert_eq!(forward.len(), 3, "{counts:?}");
+}
+
+/// The program that `record` is tested on. Executing with no handle fails, but is logged in full.
+#[test]
+#[ignore = "needs cuDNN"]
+fn a_plan_is_built_and_its_execution_reaches_the_library() {
+    let cudnn @ Cudnn { api, .. } = cudnn();
+    let line = "type=bf16 layout=nhwc input=3x64x14x14 filter=32x64x3x3 stride=2 pad=1";
+    let graph = on_h100(&cudnn, &parse_case(line).unwrap().case).unwrap();
+    let plan = |chosen: Configuration| {
+        (graph.blank(Kind::CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)?)
+            .with_part(Name::CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, &chosen.descriptor)?
+            .with_part(Name::CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP, &h100(&cudnn)?)?
+            .finalize()
+    };
+    let offered = candidates(&graph, &[], None, &[Heuristic::ModeA]).unwrap();
+    let plan = offered.into_values().find_map(|it| plan(it.proposed?).ok()).unwrap();
+    let ids = [TensorName::X, TensorName::W, TensorName::Y].map(|name| name as i64);
+    let pack = || {
+        (graph.blank(Kind::CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)?)
+            .with::<Address>(Name::CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, &[256, 512, 768])?
+            .with::<i64>(Name::CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, &ids)?
+            .finalize()
+    };
+    let pack = pack().unwrap();
+    // SAFETY: both are finalised, and cuDNN refuses a null handle before it reads any address.
+    let status = unsafe { (api.cudnnBackendExecute)(ptr::null_mut(), plan.raw, pack.raw) };
+    assert!(api.check(status).is_err());
 }
