@@ -11,6 +11,8 @@ use crate::conv::{
 
 /// The largest chance that all failures meet a further atom by luck.
 const LUCK: f64 = 0.002;
+/// The share of its cases that must fail, for a part of a condition to be a fault by itself.
+const CLEAN: f64 = 0.9;
 /// Below this, a case's bytes only repeat what its sizes say.
 const MANY_BYTES: u64 = 1 << 20;
 
@@ -154,6 +156,32 @@ impl Clause {
             self.0.iter().enumerate().all(|(at, atom)| atom.holds(case) != (at == position))
         };
         passes.iter().rfind(lacks_just_it)
+    }
+
+    /// Shrinking cannot find an upper bound, and may end in another fault than it began with. So where
+    /// cases pass inside the condition, and nearly all up to some number fail, this keeps just those.
+    pub fn isolate(&mut self, example: &Case, fails: &[Case], passes: &[Case]) {
+        let count = |atom: Option<&Atom>| {
+            let is_inside = |case: &&Case| self.holds(case) && atom.is_none_or(|it| it.holds(case));
+            let [failed, passed] = [fails, passes].map(|all| all.iter().filter(is_inside).count());
+            (failed, failed as f64 / (failed + passed) as f64)
+        };
+        let usual = count(None).1;
+        let bounds =
+            FEATURES.iter().filter(|feature| feature.name != "bytes").flat_map(|feature| {
+                fails.iter().filter_map(move |case| match (feature.read)(case) {
+                    Reading::Count(most) => Some(Atom::new(feature, Demand::AtMost(most))),
+                    _ => None,
+                })
+            });
+        // Each with how unlikely so many failures are by luck, as a logarithm.
+        let clean = bounds.filter(|atom| atom.holds(example)).filter_map(|atom| {
+            let (failed, share) = count(Some(&atom));
+            let chance = failed as f64 * (usual / share).ln();
+            (share >= CLEAN && chance < LUCK.ln()).then_some((chance, atom))
+        });
+        let best = clean.min_by(|a, b| a.0.total_cmp(&b.0));
+        self.0.extend(best.map(|(_, atom)| atom));
     }
 
     /// Adds the upper bounds and remainders that all of many failures have, and many passes lack.

@@ -32,12 +32,16 @@ impl Fault {
             return holds == [true; 2]
                 && [self, other].iter().all(|it| !it.condition.to_string().is_empty());
         }
+        // Together they would excuse every failure of their engine.
+        let lose_all = self.clause().zip(other.clause()).is_some_and(|(own, its)| {
+            own.or(its).0.is_empty() && !own.0.is_empty() && !its.0.is_empty()
+        });
         // This cause says which mistake was made, at whatever sizes it shows.
         let is_workspace = |it: &Symptom| it.cause == Some(Cause::UninitialisedWorkspace);
         let sizes_count = !pairs().all(|(own, its)| is_workspace(own) && is_workspace(its));
-        (holds.contains(&true) && pairs().any(|(own, its)| own == its))
-            || shared.iter().any(|(own, its)| own == its && own.1.has_knobs())
-            || needs(one, sizes_count).eq(needs(two, sizes_count))
+        let is_alike = (holds.contains(&true) && pairs().any(|(own, its)| own == its))
+            || needs(one, sizes_count).eq(needs(two, sizes_count));
+        (is_alike && !lose_all) || shared.iter().any(|(own, its)| own == its && own.1.has_knobs())
     }
 
     /// Takes in another that is the same fault.

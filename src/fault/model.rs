@@ -101,13 +101,22 @@ impl Fault {
 
     /// Those of its engines that it may strike in this case, on this cuDNN and GPU.
     pub fn engines_for(&self, case: &Case, cudnn: Option<Version>, sm: Option<u32>) -> Vec<&Algo> {
-        let facts =
-            Facts { cudnn, cublaslt: None, sm, algo: &Algo::Step(Step::Case), compiles: false };
-        let is_seen = self.seen.iter().all(|any| any.iter().any(|it| it.holds(&facts)));
-        if is_seen { self.engines_in(case) } else { Vec::new() }
+        if self.is_seen(cudnn, sm) { self.engines_in(case) } else { Vec::new() }
     }
 
-    /// The same where it was seen.
+    pub(crate) fn is_seen(&self, cudnn: Option<Version>, sm: Option<u32>) -> bool {
+        let facts =
+            Facts { cudnn, cublaslt: None, sm, algo: &Algo::Step(Step::Case), compiles: false };
+        self.seen.iter().all(|any| any.iter().any(|it| it.holds(&facts)))
+    }
+
+    /// Whether it would explain this check's failure, were that on this case.
+    pub(crate) fn strikes(&self, case: &Case, check: &Check) -> bool {
+        self.shows_as(check.status, check.cause)
+            && self.engines_in(case).iter().any(|own| own.includes(&check.algo))
+    }
+
+    /// Those that it may strike in this case, where it was seen.
     pub(crate) fn engines_in(&self, case: &Case) -> Vec<&Algo> {
         // Engines are numbered for each kind of graph, and its examples say which are meant.
         let is_meant =

@@ -75,7 +75,12 @@ impl Jobs {
     }
 
     /// Starts one more job if it can, and gives its failure.
-    pub fn start(&mut self, found: &[Fault], drawn: &[Case], seed: u64) -> Option<Example> {
+    pub fn start(
+        &mut self,
+        [found, known]: [&[Fault]; 2],
+        drawn: &[Case],
+        seed: u64,
+    ) -> Option<Example> {
         if self.queues.values().filter(|queue| queue.running.is_some()).count() >= RUNNING {
             return None;
         }
@@ -87,8 +92,10 @@ impl Jobs {
             (queue.attempts, queue.waiting.iter().map(Example::obscurity).min())
         })?;
         let failure = queue.waiting.pop()?;
-        let (first, found, drawn, ask) =
-            (Arc::new(failure.clone()), found.to_vec(), drawn.to_vec(), self.ask.clone());
+        // One that has this failure already, and has only been outreached, is not in the way.
+        let others = known.iter().filter(|it| !it.strikes(&failure.case, &failure.check));
+        let found = Vec::from_iter(found.iter().chain(others).cloned());
+        let (first, drawn, ask) = (Arc::new(failure.clone()), drawn.to_vec(), self.ask.clone());
         let needs_reals = first.check.status == Status::Imprecise
             || first.check.precision.is_some()
             || first.check.mismatch.as_ref().is_some_and(|mismatch| mismatch.pass == Pass::Real);

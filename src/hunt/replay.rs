@@ -16,8 +16,6 @@ use crate::{
 const BATCH: usize = 4;
 /// Where each takes cuDNN's compiler a second, only a long ladder of values is worth that many.
 const LADDER_FOR_EACH: usize = 5;
-/// Probes that run side by side. Each might take a worker down, and then the rest are left out.
-const PROBES_AT_ONCE: usize = 8;
 /// The time limit of candidates, once one has hung. A fault's example gets the whole limit.
 const HASTE: Duration = Duration::from_secs(3);
 
@@ -28,7 +26,7 @@ pub(super) struct Replay<'a> {
     run: Run<'a>,
     pub first: &'a Example,
     pub symptom: Symptom,
-    /// The faults that had been found when the work began.
+    /// The faults that were known or found when the work began.
     found: &'a [Fault],
     /// Every case in which the engine was right.
     pub passes: Vec<Case>,
@@ -74,18 +72,6 @@ impl<'a> Replay<'a> {
         Some(checks)
     }
 
-    /// The checks of the first of these cases, up to where one takes a worker down.
-    pub fn probe(&self, cases: &[Case]) -> Option<Vec<Vec<Check>>> {
-        let mut all: Vec<Vec<Check>> = Vec::new();
-        for some in cases.chunks(PROBES_AT_ONCE) {
-            all.extend(self.checks(some, &self.first.settings.algo)?);
-            if all.iter().flatten().any(|check| Symptom::of(check).is_fatal()) {
-                break;
-            }
-        }
-        Some(all)
-    }
-
     /// The check among these that is `algo` failing in this way.
     pub fn recurrence<'c>(&self, algo: &Algo, checks: &'c [Check]) -> Option<&'c Check> {
         let alike = checks.iter().filter(|check| Symptom::of(check) == self.symptom);
@@ -109,12 +95,9 @@ impl<'a> Replay<'a> {
         Some(cases.iter().zip(checks).map(|(case, checks)| self.answer(case, &checks)).collect())
     }
 
-    /// Whether a fault that was found before explains this engine's failure on the case.
+    /// Whether a fault that is known or was found before explains this engine's failure on the case.
     pub fn is_explained(&self, case: &Case) -> bool {
-        self.found.iter().any(|fault| {
-            fault.symptoms.contains(&self.symptom)
-                && fault.engines_in(case).iter().any(|own| own.includes(&self.first.check.algo))
-        })
+        self.found.iter().any(|fault| fault.strikes(case, &self.first.check))
     }
 
     pub fn first_failing(&mut self, cases: Vec<Case>) -> Option<Option<Case>> {

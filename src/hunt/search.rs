@@ -24,7 +24,7 @@ use crate::{
     checker::{Exploring, Hints, Task},
     compiler::{CaseId, CaseNode, Drawn, JobGraph, Space, Test, mix},
     conv::{Algo, Selector, Step},
-    fault::{Example, Faults, Symptom},
+    fault::{Example, Fault, Faults, Symptom},
     journal::{DeviceRecord, Ending, JournalError, RunRecord, Selected},
     oracle::{Passes, Status},
     outcome::{Cause, Check, Outcome, Phase},
@@ -78,6 +78,8 @@ pub(crate) struct Hunt<'a> {
     tell: &'a dyn Fn(News<'_>),
     /// Those of `--known`.
     known: &'a Faults,
+    /// Those of them that were seen on such a device.
+    known_here: Vec<Fault>,
     drawing: Drawing,
     jobs: Jobs,
     found: Faults,
@@ -102,12 +104,16 @@ impl<'a> Hunt<'a> {
         tell: &'a dyn Fn(News<'_>),
     ) -> Self {
         let shard = saver.run().shard.map_or(0, |shard| shard.index);
+        let info = &worker.record.info;
         Self {
             drawing: Drawing::new(
                 space,
                 mix(mix(totals.record.seed, shard.into()), totals.cases()),
             ),
             found,
+            known_here: Vec::from_iter(
+                known.0.iter().filter(|it| it.is_seen(info.cudnn(), info.sm)).cloned(),
+            ),
             jobs: Jobs::new(),
             device: worker.record.clone(),
             compilers: worker.lanes().div_ceil(COMPILING),
@@ -255,7 +261,9 @@ impl<'a> Hunt<'a> {
             triaged.map_or(Continue(()), |triaged| self.take_triaged(&failure, triaged))?;
         }
         let seed = self.drawing.random.next();
-        while let Some(failure) = self.jobs.start(&self.found.0, &self.drawing.typical, seed) {
+        while let Some(failure) =
+            self.jobs.start([&self.found.0, &self.known_here], &self.drawing.typical, seed)
+        {
             self.journal(&failure)?;
         }
         Continue(())

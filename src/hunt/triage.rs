@@ -20,6 +20,10 @@ use crate::{
 /// Fresh cases on which a condition is tested; fewer where each takes cuDNN's compiler a second.
 const PROBES: usize = 96;
 const COMPILED_PROBES: usize = 16;
+/// Probes that run side by side. Each might take a worker down, and then the rest are left out.
+const PROBES_AT_ONCE: usize = 8;
+/// The workers that a crash's probes may cost: while none has passed, and in all.
+const FATAL_PROBES: [usize; 2] = [3, 7];
 /// Failures outside the condition that are handed on, each to be shrunk by itself.
 const LEADS: usize = 2;
 
@@ -49,10 +53,15 @@ pub(super) fn triage(
         return None;
     }
     let smallest = smallest(replay)?;
-    let (clause, leads) = condition(replay, &smallest, drawn, &mut Random::new(seed))?;
+    let (clause, mut leads) = condition(replay, &smallest, drawn, &mut Random::new(seed))?;
     let mut fault = widen(replay, smallest, clause)?;
-    if let Some(plain) = without_idle_settings(replay)? {
-        fault.consider(&plain);
+    if !fault.condition.holds(&first.case) {
+        leads.push(first.clone());
+    } else {
+        fault.consider(first);
+        if let Some(plain) = without_idle_settings(replay)? {
+            fault.consider(&plain);
+        }
     }
     Some((fault, leads))
 }
@@ -147,25 +156,55 @@ fn condition(
         .filter(|(_, it)| matches!(it, Answer::Fails | Answer::Passes));
     let siblings: Vec<_> = judged.map(|(case, answer)| (case, answer == Answer::Fails)).collect();
     let mut clause = Clause::learn(example, &replay.first.case, &siblings, &replay.passes);
-    if replay.symptom.is_fatal() {
-        return Some((clause, Vec::new()));
-    }
+    let known = replay.passes.len();
+    let failures = probe(replay, (example, &clause), drawn, random)?;
+    let fails = failures.iter().map(|it| it.case.clone());
+    let mut fails = Vec::from_iter(fails.chain([example.clone(), replay.first.case.clone()]));
+    clause.isolate(example, &fails, &replay.passes[known..]);
+    fails.retain(|case| clause.holds(case));
+    clause.narrow(&fails, &replay.passes[known..]);
+    let leads = failures.into_iter().filter(|it| !clause.holds(&it.case)).take(LEADS).collect();
+    Some((clause, leads))
+}
 
+/// The failures among fresh cases: some near the example, and some ordinary ones within the condition.
+/// A failure that costs a worker gets only the ordinary ones.
+fn probe(
+    replay: &mut Replay<'_>,
+    (example, clause): (&Case, &Clause),
+    drawn: &[Case],
+    random: &mut Random,
+) -> Option<Vec<Example>> {
+    let is_fatal = replay.symptom.is_fatal();
     let count = if replay.compiles() { COMPILED_PROBES } else { PROBES };
-    let fresh = (0..4 * count).filter_map(|_| crossing::near(example, drawn, random));
+    let fresh = (0..4 * count).filter_map(|turn| {
+        if !is_fatal && turn % 3 < 2 {
+            return crossing::near(example, drawn, random);
+        }
+        let ordinary = drawn.get(random.below(drawn.len() as u64) as usize)?;
+        let inside = crossing::within(ordinary, example, clause, random)?;
+        // With a few parts of the example, so that some meet what the condition still lacks.
+        let nearer = crossing::near(&inside, slice::from_ref(example), random);
+        Some(nearer.filter(|case| clause.holds(case)).unwrap_or(inside))
+    });
     let fresh: Vec<_> = fresh.filter(|case| !replay.is_explained(case)).take(count).collect();
-    let (mut fails, mut leads, known) =
-        (vec![example.clone(), replay.first.case.clone()], Vec::new(), replay.passes.len());
-    for (case, checks) in fresh.iter().zip(replay.probe(&fresh)?) {
-        replay.answer(case, &checks);
-        match replay.recurrence(&replay.first.check.algo, &checks) {
-            Some(_) if clause.holds(case) => fails.push(case.clone()),
-            Some(check) if leads.len() < LEADS => leads.push(replay.first.varied(case, check)),
-            _ => {}
+    let (mut failures, known) = (Vec::new(), replay.passes.len());
+    for some in fresh.chunks(if is_fatal { 1 } else { PROBES_AT_ONCE }) {
+        let mut is_down = false;
+        for (case, checks) in some.iter().zip(replay.checks(some, &replay.first.settings.algo)?) {
+            replay.answer(case, &checks);
+            let again = replay.recurrence(&replay.first.check.algo, &checks);
+            failures.extend(again.map(|check| replay.first.varied(case, check)));
+            is_down |= checks
+                .iter()
+                .any(|check| Symptom::of(check).is_fatal() && Symptom::of(check) != replay.symptom);
+        }
+        let budget = FATAL_PROBES[usize::from(replay.passes.len() > known)];
+        if is_down || is_fatal && failures.len() >= budget {
+            break;
         }
     }
-    clause.narrow(&fails, &replay.passes[known..]);
-    Some((clause, leads))
+    Some(failures)
 }
 
 /// The engine with all its settings or, where only a named one failed, with the knobs that matter.
@@ -220,7 +259,6 @@ fn widen(replay: &Replay<'_>, case: Case, clause: Clause) -> Option<Fault> {
     let others = alike.iter().filter(|check| !own.includes(&check.algo));
     fault.engines.extend(others.map(|check| (case.direction, check.algo.family())));
     fault.near_misses = near_misses;
-    fault.consider(replay.first);
     Some(fault)
 }
 

@@ -124,3 +124,30 @@ fn the_search_is_steered_by_the_kernels_that_the_cpu_names() {
     hunt(&sandbox, &[], "out", &["--seed", "1"], 400).exits(0).says("kernels  36");
     assert!(sandbox.read("out/kernels.txt").contains("im2col_wgrad_f16_pointwise\n"));
 }
+
+#[test]
+fn a_fault_of_the_smallest_cases_does_not_swallow_another() {
+    let [small, large] = ["filter[1] == 1", "batch >= 5 and max(stride) >= 3"];
+    for (plant, status) in [("off_by_one", "wrong"), ("abort", "crash")] {
+        let sandbox = sandbox();
+        let space = "input = [1..6, 1..8, 5..9]  filter = [1..3, _, 1..3]  stride = 1..3";
+        sandbox.write("space.conv", space);
+        let known = format!(
+            "fault old {{ summary = \"It fails.\"  fwd = direct  status = {status}  cudnn = none
+             reach = autotune  condition = {small}  input = 1x1x1  filter = 1x1x1 }}"
+        );
+        sandbox.write("known.conv", known);
+        let planted = [small, large].map(|when| (plant, "direct", when));
+        for (out, more, expected) in [
+            ("told", &["--known", "known.conv"][..], &[large][..]),
+            ("untold", &[], &[large, "filter[1] <= 1"]),
+        ] {
+            hunt(&sandbox, &planted, out, &[&["--seed", "1"], more].concat(), 300).exits(1);
+            let new = faults(&sandbox, out).into_iter().filter(|it| it["known"] == false);
+            let mut found =
+                Vec::from_iter(new.map(|it| it["condition"].as_str().unwrap().to_owned()));
+            found.sort();
+            assert_eq!(found, expected, "{plant}, {out}");
+        }
+    }
+}
