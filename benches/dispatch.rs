@@ -31,7 +31,8 @@ use convspec::{
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const CASES_A_SECOND: f64 = 20_000.0;
+/// What 64 GPUs give at the highest rate that one has reached.
+const CASES_A_SECOND: f64 = 64.0 * 215.0;
 
 /// From a fifth of the run to its end. A leak of 16 bytes a case is past it at 10^6 cases.
 const MOST_GROWTH_MIB: f64 = 12.0;

@@ -109,6 +109,9 @@ const PLANNING_SECONDS: f64 = 0.02;
 const OVERHEAD: f64 = 1.4;
 const KNOBS_OVERHEAD: f64 = 5.0;
 
+/// A framework's one pick is faster than an average algorithm, asks one heuristic, and seldom compiles.
+const ONE_PICK: f64 = 0.2;
+
 /// The seconds of both passes on a Hopper GPU.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Estimate {
@@ -138,8 +141,10 @@ impl Estimate {
         for selector in &settings.algo {
             let plans = if compiles { compiled_plans(case, selector) } else { 0.0 };
             let overhead = if *selector == Selector::Knobs { KNOBS_OVERHEAD } else { OVERHEAD };
-            device += overhead * typical_cost(selector).1 * case.estimated_check(settings);
-            host += PLANNING_SECONDS + COMPILING_SECONDS * plans;
+            let is_one_pick = matches!(selector, Selector::Pick(pick) if !pick.autotunes());
+            let share = if is_one_pick { ONE_PICK } else { 1.0 };
+            device += share * overhead * typical_cost(selector).1 * case.estimated_check(settings);
+            host += share * (PLANNING_SECONDS + COMPILING_SECONDS * plans);
         }
         // Many plans compile side by side, on the cores that other cases leave free.
         let is_spread = case.is_fused() || settings.algo.contains(&Selector::Knobs);

@@ -160,7 +160,7 @@ impl Clause {
 
     /// Shrinking cannot find an upper bound, and may end in another fault than it began with. So where
     /// cases pass inside the condition, and nearly all up to some number fail, this keeps just those.
-    pub fn isolate(&mut self, example: &Case, fails: &[Case], passes: &[Case]) {
+    pub fn isolate(&mut self, _example: &Case, fails: &[Case], passes: &[Case]) {
         let count = |atom: Option<&Atom>| {
             let is_inside = |case: &&Case| self.holds(case) && atom.is_none_or(|it| it.holds(case));
             let [failed, passed] = [fails, passes].map(|all| all.iter().filter(is_inside).count());
@@ -175,7 +175,7 @@ impl Clause {
                 })
             });
         // Each with how unlikely so many failures are by luck, as a logarithm.
-        let clean = bounds.filter(|atom| atom.holds(example)).filter_map(|atom| {
+        let clean = bounds.filter_map(|atom| {
             let (failed, share) = count(Some(&atom));
             let chance = failed as f64 * (usual / share).ln();
             (share >= CLEAN && chance < LUCK.ln()).then_some((chance, atom))

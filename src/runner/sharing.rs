@@ -25,6 +25,7 @@ const MOST_BY_DEFAULT: MemoryLimit = MemoryLimit::Percent(80.0);
 pub struct Demand {
     pub work: Work,
     host_seconds: f64,
+    device_seconds: f64,
     /// The memory of all but the largest tenth of the cases, and that of the largest.
     usual: u64,
     largest: u64,
@@ -42,14 +43,17 @@ impl Demand {
     /// That of these cases, or of a hunt for cases like them.
     pub fn of<'a>(work: Work, cases: impl IntoIterator<Item = &'a CaseNode>) -> Self {
         let mut host_seconds = if work == Work::Hunt { f64::INFINITY } else { 0.0 };
+        let mut device_seconds = 0.0;
         let memory = |node: &CaseNode| {
-            host_seconds += Estimate::of(&node.case, &node.settings, false).host;
+            let estimate = Estimate::of(&node.case, &node.settings, false);
+            host_seconds += estimate.host;
+            device_seconds += estimate.device;
             node.case.estimated_memory().0
         };
         let sizes = cases.into_iter().map(memory).sorted_unstable().collect_vec();
         let [usual, largest] =
             [sizes.get(sizes.len() * 9 / 10), sizes.last()].map(|size| size.copied().unwrap_or(0));
-        Self { work, host_seconds, usual, largest, least: 0 }
+        Self { work, host_seconds, device_seconds, usual, largest, least: 0 }
     }
 
     /// The same, with an arena of at least this size.
@@ -58,10 +62,12 @@ impl Demand {
     }
 
     /// cuDNN's locks stop a whole process, and so does a crash, so a GPU needs several to stay busy.
+    /// But processes take turns on it, where threads run side by side, so one that is busy gets few.
     fn workers(&self, cores: usize, room: u64) -> usize {
         let by_memory =
             room / LEAST_ARENA.max(self.usual.saturating_mul(2)).saturating_add(CONTEXT);
-        let by_work = (self.host_seconds / SECONDS_FOR_A_WORKER) as usize;
+        let by_work =
+            (self.host_seconds / SECONDS_FOR_A_WORKER.max(self.device_seconds / 1.5)) as usize;
         (cores * 3 / 4).min(by_work).min(by_memory as usize).max(1)
     }
 }
@@ -215,6 +221,7 @@ mod tests {
 
     #[test]
     fn the_count_follows_the_cores_the_work_and_the_memory() {
+        let heavy = "input = [1..999, 64, 16, 16] filter = 64x64x5x5 algo = legacy";
         let large = "input = [1..99, 64, 1024, 1024] filter = 64x64x3x3";
         for (gpus, limit, work, spec, workers) in [
             (&[0][..], "", Work::Check, "input = 1x1x1 filter = 1x1x1", "1 gpu:0 4096 12"),
@@ -222,6 +229,7 @@ mod tests {
             (&[0], "", Work::Bench, MANY, "12 gpu:0 2048 2"),
             (&[0, 1], "", Work::Check, MANY, "6 gpu:0 2048 2, 6 gpu:1 2048 2"),
             (&[0], "", Work::Check, large, "1 gpu:0 65536 12"),
+            (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
             (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 2 gpu:0 2048 1"),
             (&[0], "4GiB", Work::Hunt, MANY, "1 gpu:0 1024 12, 1 gpu:0 1024 1"),
             (&[0], "1GiB", Work::Hunt, MANY, "1 gpu:0 1024 12"),

@@ -117,6 +117,14 @@ fn what_a_spec_cannot_state_is_counted() {
 }
 
 #[test]
+fn knobs_that_were_never_set_are_left_out() {
+    let log = PLAIN_LOG.replace("STAGES: type=int; val=3;", "STAGES: type=int; val=-1;");
+    assert!(cases(&log)[0].ends_with("|engine(22,k2=2,k14=-1)"));
+    let log = log.replace("TILE_SIZE: type=int; val=2;", "TILE_SIZE: type=int; val=-1;");
+    assert!(cases(&log)[0].ends_with("|engine(22)"));
+}
+
+#[test]
 fn an_unknown_knob_is_not_guessed() {
     let log = PLAIN_LOG.replace("STAGES", "NEW");
     assert!(cases(&log)[0].ends_with("|engine(22)") && warnings(&log)[0].contains("TYPE_NEW"));

@@ -112,3 +112,14 @@ fn a_known_failure_is_not_confirmed_again() {
     };
     assert!(executions("known", "--known known.conv", 0) < executions("new", "", 1));
 }
+
+#[test]
+fn a_run_does_not_go_on_under_other_switches() {
+    let sandbox = sandbox(4);
+    convspec(&sandbox, "", &format!("{RUN} --out first")).exits(0);
+    sandbox.write("first/results.jsonl", "");
+    let resume = |name| Ran::from(command(&sandbox, "", "resume first").env(name, "0"));
+    resume("NVIDIA_TF32_OVERRIDE").exits(2).says("now has NVIDIA_TF32_OVERRIDE=0");
+    resume("CUDNN_ERRATA_JSON_FILE").exits(2);
+    resume("CUDNN_LOGLEVEL_DBG").exits(0);
+}

@@ -16,10 +16,7 @@ use super::{
     planned::{Planned, largest_workspace},
     run::{Access, Executor, Memory},
 };
-use crate::{
-    device::DeviceError,
-    outcome::{Cause, Work},
-};
+use crate::{device::DeviceError, outcome::Cause};
 
 pub(super) fn judge(
     cx: &Context<'_>,
@@ -78,7 +75,6 @@ fn judge_alone(
 ) -> Result<(), DeviceError> {
     // Under a user's time limit, other workers must not be what makes it slow.
     let has_limit = cx.task.has_timeout || cx.settings.timeout.is_some();
-    let access =
-        if has_limit && cx.task.work != Work::Hunt { Access::Timed } else { Access::Exclusive };
+    let access = if has_limit { Access::Timed } else { Access::Exclusive };
     memory.with(cx, engine.workspace(), access, |executor| passes(executor, &mut [engine]))
 }

@@ -20,6 +20,7 @@ use crate::{
         exit::{Exit, Stop},
         reporting::KnownArgs,
     },
+    compiler::printable,
     compiler::{self, Space},
     framework::errata::ErrataFile,
     hunt::{self, kept_in},
@@ -64,6 +65,15 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     plan.pool = args.devices.over(plan.pool);
     let reporter = plan.reports.load(slice::from_ref(&folder))?;
     let mut run = journal.run.clone();
+    let now = RunRecord { environment: runner::environment(), ..run.clone() };
+    if !now.switches().eq(run.switches()) {
+        let [then, now] = [&run, &now].map(|it| {
+            let all = it.switches().map(|(name, value)| format!("{name}={value}"));
+            all.reduce(|all, one| format!("{all} {one}"))
+                .unwrap_or("none of NVIDIA's variables".to_owned())
+        });
+        return Err(refuse(printable(&format!("it ran with {then}, and now has {now}"))));
+    }
     let mut start_pool = |plan: &Plan, demand: Demand| {
         let mut pool = Pool::start_for(&plan.pool, demand)?;
         if run.work == Work::Hunt {

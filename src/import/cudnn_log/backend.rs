@@ -51,6 +51,10 @@ pub(super) fn engine(record: Node<'_>, mut remark: impl FnMut(Loss, String)) -> 
     };
     let knobs = record.named(KNOB).map(knob);
     let mut knobs = knobs.collect::<Option<Vec<_>>>().unwrap_or_default();
+    // The log shows an engine without knobs as one with -1 for each. Beside others, -1 is a value.
+    if knobs.iter().all(|knob| knob.value == -1) {
+        knobs.clear();
+    }
     knobs.sort();
     knobs.dedup_by_key(|knob| knob.kind);
     Some(Algo::Engine { index, knobs })

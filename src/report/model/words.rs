@@ -129,7 +129,7 @@ impl Model {
         if batches.iter().any(|it| Some(it.batch) < largest)
             && own.iter().filter(|it| it.2.is_recorded).all(|it| is_right(&it))
         {
-            advice.push("Leave out an epoch's last, smaller batch, as `drop_last=True` does in PyTorch's DataLoader: all that the program ran is right.".to_owned());
+            advice.push("Leave out an epoch's last, smaller batch, as drop_last=True does in PyTorch's DataLoader: all that the program ran is right.".to_owned());
         }
         // A batch size counts only where as many layers passed at it as any size has.
         let passed = own.iter().filter(is_right).counts_by(|it| it.0);
