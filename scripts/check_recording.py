@@ -28,7 +28,10 @@ def main() -> None:
         return subprocess.check_output([convspec, "list", "--format=json", *flags], text=True)
 
     if path.endswith(".hlo"):
-        expected, recorded = distinct(listed(path), FUSED), distinct(listed(spec, "--tag=recorded"), FUSED)
+        expected, recorded = (
+            distinct(listed(path), FUSED),
+            distinct(listed(spec, "--tag=recorded"), FUSED),
+        )
         has_relu = any("activation=relu" in case for case in expected)
         faults = [] if has_relu else ["XLA fused no layer"]
     else:

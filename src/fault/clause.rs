@@ -160,7 +160,7 @@ impl Clause {
 
     /// Shrinking cannot find an upper bound, and may end in another fault than it began with. So where
     /// cases pass inside the condition, and nearly all up to some number fail, this keeps just those.
-    pub fn isolate(&mut self, _example: &Case, fails: &[Case], passes: &[Case]) {
+    pub fn isolate(&mut self, example: &Case, fails: &[Case], passes: &[Case]) {
         let count = |atom: Option<&Atom>| {
             let is_inside = |case: &&Case| self.holds(case) && atom.is_none_or(|it| it.holds(case));
             let [failed, passed] = [fails, passes].map(|all| all.iter().filter(is_inside).count());
@@ -169,9 +169,14 @@ impl Clause {
         let usual = count(None).1;
         let bounds =
             FEATURES.iter().filter(|feature| feature.name != "bytes").flat_map(|feature| {
-                fails.iter().filter_map(move |case| match (feature.read)(case) {
-                    Reading::Count(most) => Some(Atom::new(feature, Demand::AtMost(most))),
-                    _ => None,
+                let own = (feature.read)(example);
+                fails.iter().map(feature.read).filter_map(move |reading| {
+                    // One or two failures past the example may be of another fault.
+                    let past =
+                        fails.iter().map(feature.read).filter(|it| own < *it && *it <= reading);
+                    let Reading::Count(most) = reading else { return None };
+                    (reading == own || past.count() > 2)
+                        .then(|| Atom::new(feature, Demand::AtMost(most)))
                 })
             });
         // Each with how unlikely so many failures are by luck, as a logarithm.
@@ -202,6 +207,20 @@ impl Clause {
                     self.0.push(atom);
                 }
             }
+        }
+    }
+
+    /// No condition at all would excuse every failure of an engine. Where that is mostly right, this
+    /// keeps to the example's sizes.
+    pub fn confine(&mut self, example: &Case, fails: &[Case], passes: &[Case]) {
+        if self.0.is_empty() && passes.len() > fails.len() {
+            let bound = |feature: &Feature| match (feature.read)(example) {
+                Reading::Count(most) if feature.name != "bytes" => {
+                    Some(Atom::new(feature, Demand::AtMost(most)))
+                }
+                _ => None,
+            };
+            self.0.extend(FEATURES.iter().filter_map(bound));
         }
     }
 
@@ -256,6 +275,18 @@ impl fmt::Display for Clause {
 mod tests {
     use super::*;
     use crate::compiler::{CaseCondition, Program, Space, random::Random};
+
+    #[test]
+    fn an_engine_that_is_mostly_right_is_never_excused_everywhere() {
+        let case = |batch| {
+            crate::compiler::parse_case(&format!("input={batch}x1x1 filter=1x1x1")).unwrap().case
+        };
+        for (passes, is_confined) in [(vec![], false), (vec![case(2), case(3)], true)] {
+            let mut clause = Clause::default();
+            clause.confine(&case(1), &[case(1)], &passes);
+            assert!(clause.holds(&case(1)) && clause.holds(&case(9)) != is_confined, "{clause}");
+        }
+    }
 
     #[test]
     fn a_clause_holds_just_where_its_text_does() {

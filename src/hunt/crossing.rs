@@ -167,6 +167,23 @@ pub(super) fn near(example: &Case, others: &[Case], random: &mut Random) -> Opti
     (case != *example && is_usable(&case, example)).then_some(case)
 }
 
+/// The case with one size of the example; which one goes round with `turn`.
+pub(super) fn toward(case: &Case, example: &Case, turn: usize) -> Option<Case> {
+    let (mut parts, from) = (Parts::of(case), Parts::of(example));
+    let sizes: [fn(&mut Axis, &Axis); 5] = [
+        |axis, from| axis.input = from.input,
+        |axis, from| axis.filter = from.filter,
+        |axis, from| axis.stride = from.stride,
+        |axis, from| axis.dilation = from.dilation,
+        |axis, from| (axis.pad, axis.pad_end) = (from.pad, from.pad_end),
+    ];
+    match turn % 9 {
+        count @ 0..4 => parts.counts[count] = from.counts[count],
+        size => parts.axes.iter_mut().for_each(|axis| sizes[size - 4](axis, &from.axes[0])),
+    }
+    parts.joined(case)
+}
+
 /// A fresh case, with just those genes of the example that bring it within the condition.
 pub(super) fn within(
     fresh: &Case,

@@ -22,7 +22,7 @@ const PROBES: usize = 96;
 const COMPILED_PROBES: usize = 16;
 /// Probes that run side by side. Each might take a worker down, and then the rest are left out.
 const PROBES_AT_ONCE: usize = 8;
-/// The workers that a crash's probes may cost: while none has passed, and in all.
+/// The workers that a crash's probes may cost: while none has passed inside a condition, and in all.
 const FATAL_PROBES: [usize; 2] = [3, 7];
 /// Failures outside the condition that are handed on, each to be shrunk by itself.
 const LEADS: usize = 2;
@@ -163,12 +163,14 @@ fn condition(
     clause.isolate(example, &fails, &replay.passes[known..]);
     fails.retain(|case| clause.holds(case));
     clause.narrow(&fails, &replay.passes[known..]);
+    clause.confine(example, &fails, &replay.passes[known..]);
     let leads = failures.into_iter().filter(|it| !clause.holds(&it.case)).take(LEADS).collect();
     Some((clause, leads))
 }
 
 /// The failures among fresh cases: some near the example, and some ordinary ones within the condition.
-/// A failure that costs a worker gets only the ordinary ones.
+/// A failure that costs a worker gets ordinary ones until one passes, and then that one with each size
+/// of the example in turn, so that few fail.
 fn probe(
     replay: &mut Replay<'_>,
     (example, clause): (&Case, &Clause),
@@ -177,21 +179,30 @@ fn probe(
 ) -> Option<Vec<Example>> {
     let is_fatal = replay.symptom.is_fatal();
     let count = if replay.compiles() { COMPILED_PROBES } else { PROBES };
-    let fresh = (0..4 * count).filter_map(|turn| {
-        if !is_fatal && turn % 3 < 2 {
-            return crossing::near(example, drawn, random);
-        }
-        let ordinary = drawn.get(random.below(drawn.len() as u64) as usize)?;
-        let inside = crossing::within(ordinary, example, clause, random)?;
-        // With a few parts of the example, so that some meet what the condition still lacks.
-        let nearer = crossing::near(&inside, slice::from_ref(example), random);
-        Some(nearer.filter(|case| clause.holds(case)).unwrap_or(inside))
-    });
-    let fresh: Vec<_> = fresh.filter(|case| !replay.is_explained(case)).take(count).collect();
     let (mut failures, known) = (Vec::new(), replay.passes.len());
-    for some in fresh.chunks(if is_fatal { 1 } else { PROBES_AT_ONCE }) {
+    let (mut turns, mut tried) = (0..4 * count, 0);
+    while tried < count {
+        let passes = &replay.passes[known..];
+        let fresh = turns.by_ref().filter_map(|turn| {
+            if is_fatal && !passes.is_empty() {
+                // It goes on from a pass, so a failure is that size's doing.
+                let passed = &passes[random.below(passes.len().min(9) as u64) as usize];
+                let nearer = crossing::toward(passed, example, turn)?;
+                return (nearer != *passed && clause.holds(&nearer)).then_some(nearer);
+            } else if !is_fatal && turn % 3 < 2 {
+                return crossing::near(example, drawn, random);
+            }
+            let ordinary = drawn.get(random.below(drawn.len() as u64) as usize)?;
+            crossing::within(ordinary, example, clause, random)
+        });
+        let at_once = if is_fatal { 1 } else { PROBES_AT_ONCE };
+        let some = Vec::from_iter(fresh.filter(|case| !replay.is_explained(case)).take(at_once));
+        if some.is_empty() {
+            break;
+        }
+        tried += some.len();
         let mut is_down = false;
-        for (case, checks) in some.iter().zip(replay.checks(some, &replay.first.settings.algo)?) {
+        for (case, checks) in some.iter().zip(replay.checks(&some, &replay.first.settings.algo)?) {
             replay.answer(case, &checks);
             let again = replay.recurrence(&replay.first.check.algo, &checks);
             failures.extend(again.map(|check| replay.first.varied(case, check)));
@@ -199,7 +210,7 @@ fn probe(
                 .iter()
                 .any(|check| Symptom::of(check).is_fatal() && Symptom::of(check) != replay.symptom);
         }
-        let budget = FATAL_PROBES[usize::from(replay.passes.len() > known)];
+        let budget = FATAL_PROBES[usize::from(replay.passes.len() > known || clause.0.is_empty())];
         if is_down || is_fatal && failures.len() >= budget {
             break;
         }
