@@ -111,7 +111,7 @@ fn every_miopen_line_arrives_or_is_warned_about() {
             ))
         });
         assert_eq!((tests.len(), imported.warnings.len()), (lines.len(), others.len()));
-        assert!(imported.warnings.iter().all(|warning| warning.loss == Loss::LeftOut));
+        assert!(imported.warnings.iter().all(|warning| warning.loss == Loss::OtherWork));
         for (line, cases) in lines.iter().zip(tests) {
             let words: Vec<_> = line.split_whitespace().collect();
             let flags: HashMap<_, _> = words.windows(2).map(|pair| (pair[0], pair[1])).collect();

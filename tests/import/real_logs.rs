@@ -6,7 +6,10 @@ use std::{
     process::{Command, Stdio},
 };
 
-use convspec::import::{self, Imported};
+use convspec::{
+    conv::{Case, CaseDraft},
+    import::{self, Imported},
+};
 
 use crate::support::{cases, cases_of, compiled};
 
@@ -38,7 +41,9 @@ fn each_sample_gives_the_reading_that_is_beside_it() {
             specs.map(|line| compiled(line.split_once(": ").unwrap().1).cases[0].case.draft());
         let imported = import::convert("in", &fs::read_to_string(&sample).unwrap()).unwrap();
         let cases = compiled(&imported.spec).cases;
-        assert!(cases.iter().map(|node| node.case.draft()).eq(expected), "{}", imported.spec);
+        // The readings state the fused steps in words alone.
+        let plain = |case: &Case| CaseDraft { fusion: Default::default(), ..case.draft() };
+        assert!(cases.iter().map(|node| plain(&node.case)).eq(expected), "{}", imported.spec);
         assert_eq!(imported.spec.contains("bias = true"), !reading.contains("fused: none"));
     }
 }
