@@ -55,12 +55,14 @@ impl<'d> Checker<'d> {
     /// Runs a task's cases in order, and reports each as it goes.
     pub fn run(&self, task: &Task, report: &dyn Fn(Progress)) -> Result<(), DeviceError> {
         let mut memory = Memory::new(&self.device.arena);
-        let reference = |case: &Case| (case.data_key(), case.direction, case.mode);
         for (position, item) in task.cases.iter().enumerate() {
-            let next = task.cases.get(position + 1).map(|next| reference(&next.case));
+            let shares = |next: &TaskCase| {
+                next.case.reference_key() == item.case.reference_key()
+                    && next.case.geometry.batch <= item.case.geometry.batch
+            };
             // A bench needs the whole device after each case, so nothing is kept through it.
             memory.keeps_references =
-                task.work == Work::Check && next == Some(reference(&item.case));
+                task.work == Work::Check && task.cases.get(position + 1).is_some_and(shares);
             let cx = Context::new((self.device, self.peers, &self.lane), task, item, report);
             report(Progress::Finished { case: item.id, outcome: case::check(&cx, &mut memory)? });
             memory.end_case();

@@ -1,7 +1,6 @@
 //! One choice of every setting.
 
 use derive_more::Deref;
-
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -222,6 +221,16 @@ impl Case {
             let packed = Storage { strides: None, ..self.storage(role).clone() };
             self.placement(role).axes() != Placement::new(self.shape(role), &packed).axes()
         })
+    }
+
+    /// What the reference depends on. Without a sum over the images, that of a smaller batch is the
+    /// start of a larger one's.
+    pub(crate) fn reference_key(&self) -> (DataKey, Direction, Mode) {
+        let mut key = self.data_key();
+        if self.direction != Direction::Wgrad {
+            key.geometry.batch = 1;
+        }
+        (key, self.direction, self.mode)
     }
 
     /// What the operands depend on.

@@ -10,9 +10,11 @@
 // `unfused` gives a product that no compiler may fuse into a sum, so that all devices round alike.
 #ifdef __CUDA_ARCH__
 #define UNROLL _Pragma("unroll")
+#define APART __noinline__
 ANYWHERE inline double unfused(double a, double b) { return __dmul_rn(a, b); }
 #else
 #include <math.h>
+#define APART
 #define UNROLL
 ANYWHERE inline double unfused(double a, double b) { volatile double product = a * b; return product; }
 #endif
@@ -25,7 +27,7 @@ ANYWHERE inline u64 quotient(u64 a, u64 b) {
   return (a | b) >> 32 ? a / b : (u32)a / (u32)b;
 }
 
-ANYWHERE inline u64 modulo(u64 a, u64 b) { return a - quotient(a, b) * b; }
+ANYWHERE inline u64 modulo(u64 a, u64 b) { return a < b ? a : a - b < b ? a - b : a - quotient(a, b) * b; }
 
 // Takes the last digit off a mixed-radix number.
 ANYWHERE inline u64 take_digit(u64& number, u64 radix) {
@@ -93,16 +95,20 @@ struct Pattern {
   };
 };
 
+ANYWHERE inline double integer_of(const Pattern& pattern, u64 index) {
+    u64 bits = mix(pattern.key, index);
+    int magnitude = 1 + (int)((bits >> 32) * pattern.integers.amplitude >> 32);
+    return (bits & 1 ? -magnitude : magnitude) * pattern.integers.scale;
+}
+
+ANYWHERE inline double real_of(const Pattern& pattern, u64 index) {
+    return pattern.real.low + unfused((double)(mix(pattern.key, index) >> 11) * 0x1p-53, pattern.real.width);
+}
+
 // The element at a row-major logical index, before it is rounded to the tensor's type.
 ANYWHERE inline double value_of(const Pattern& pattern, u64 index) {
-  if (pattern.kind == Pattern::THIN && !holds(pattern.walk, index)) return 0.0;
-  u64 bits = mix(pattern.key, index);
-  if (pattern.kind == Pattern::THIN) return bits & 1 ? -1.0 : 1.0;
-  if (pattern.kind == Pattern::REAL) {
-    return pattern.real.low + unfused((double)(bits >> 11) * 0x1p-53, pattern.real.width);
-  }
-  int magnitude = 1 + (int)((bits >> 32) * pattern.integers.amplitude >> 32);
-  return (bits & 1 ? -magnitude : magnitude) * pattern.integers.scale;
+    if (pattern.kind == Pattern::THIN) return !holds(pattern.walk, index) ? 0.0 : mix(pattern.key, index) & 1 ? -1.0 : 1.0;
+    return pattern.kind == Pattern::REAL ? real_of(pattern, index) : integer_of(pattern, index);
 }
 
 // The same for a bias or a scale, which alone can be DISTINCT: each integer once in every block.
@@ -165,18 +171,25 @@ struct Terms {
   double reference, scale, z, bias;
 };
 
+// Inlined at each of its uses, this would take the compiler seconds.
+ANYWHERE APART inline double smoothly(Epilogue::Function function, double x) {
+    switch (function) {
+        case Epilogue::ELU: return x < 0 ? expm1(x) : x;
+        case Epilogue::SIGMOID: return 1 / (1 + exp(-x));
+        case Epilogue::TANH: return tanh(x);
+        case Epilogue::GELU: return unfused(0.5 * x, erfc(-x * 0.70710678118654752440));
+        default: return x / (1 + exp(-x));
+    }
+}
+
 ANYWHERE inline double activate(const Epilogue& epilogue, double x) {
-  switch (epilogue.function) {
-    case Epilogue::RELU: return x < 0 ? 0.0 : x;
-    case Epilogue::RELU6: return x < 0 ? 0.0 : fmin(x, 6.0);
-    case Epilogue::LEAKY_RELU: return x < 0 ? unfused(epilogue.slope, x) : x;
-    case Epilogue::ELU: return x < 0 ? expm1(x) : x;
-    case Epilogue::SIGMOID: return 1 / (1 + exp(-x));
-    case Epilogue::TANH: return tanh(x);
-    case Epilogue::GELU: return unfused(0.5 * x, erfc(-x * 0.70710678118654752440));
-    case Epilogue::SILU: return x / (1 + exp(-x));
-    default: return x;
-  }
+    switch (epilogue.function) {
+        case Epilogue::NONE: return x;
+        case Epilogue::RELU: return x < 0 ? 0.0 : x;
+        case Epilogue::RELU6: return x < 0 ? 0.0 : fmin(x, 6.0);
+        case Epilogue::LEAKY_RELU: return x < 0 ? unfused(epilogue.slope, x) : x;
+        default: return smoothly(epilogue.function, x);
+    }
 }
 
 ANYWHERE inline double stored(const Tolerance& tolerance, double value) {

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     compiler::{CaseNode, mix},
-    conv::{Algo, Case, Pick, RunSettings, Selector, keywords},
+    conv::{Algo, Case, Pick, RunSettings, Selector, Step, keywords},
     framework::{
         Framework, Platform,
         errata::{self, ERRATA_VARIABLE, ErrataFile, Tag},
@@ -44,7 +44,7 @@ pub(super) struct Errata {
     /// Each with whether a reader is known to reach a failure of it.
     engines: BTreeMap<(Tag, u32), bool>,
     left_out: BTreeMap<LeftOut, u64>,
-    /// How many cases that a reader sends have passed on exactly these engines.
+    /// How many cases that ran a whole list of engines have passed on exactly these.
     passing: BTreeMap<(Tag, BTreeSet<u32>), u64>,
 }
 
@@ -95,18 +95,26 @@ impl Errata {
 
     pub fn add(&mut self, judged: &JudgedCase) {
         let case = &judged.selected.case;
-        let mut passing = BTreeSet::new();
+        let (mut passing, mut has_failed) = (BTreeSet::new(), false);
         for (on, check) in judged.checks_on() {
             match (check.status, engine_to_block(case, check, on)) {
                 (Status::Pass, Ok((_, engine))) => drop(passing.insert(engine)),
                 (status, _) if !status.is_failure() => {}
                 (_, Ok(engine)) => {
+                    has_failed = true;
                     *self.engines.entry(engine).or_default() |= check.reach.is_some()
                 }
                 (_, Err(why)) => *self.left_out.entry(why).or_default() += 1,
             }
         }
-        if let Some(operation) = Tag::of(case).filter(|_| !passing.is_empty()) {
+        let is_list = |selector: &Selector| match selector {
+            Selector::Pick(pick) => pick.autotunes(),
+            _ => selector.names(&Algo::Step(Step::Graph)),
+        };
+        let has_list = judged.selected.settings.algo.iter().any(is_list);
+        if let Some(operation) =
+            Tag::of(case).filter(|_| has_list && (has_failed || !passing.is_empty()))
+        {
             *self.passing.entry((operation, passing)).or_default() += 1;
         }
     }
@@ -196,21 +204,15 @@ impl Trial {
         if errata.engines.is_empty() {
             return Ok(None);
         }
-        let (mut failed, mut others, mut changed, mut strands) =
-            (Vec::new(), BTreeMap::new(), 0, false);
+        let (mut failed, mut others, mut changed) = (Vec::new(), BTreeMap::new(), 0);
         runs.each_case(Knowledge::default(), |judged| {
             let Selected { case, settings, entry, .. } = &judged.selected;
             let is_blocked = |(on, check): &(_, &Check)| {
                 engine_to_block(case, check, *on).is_ok_and(|it| errata.engines.contains_key(&it))
             };
-            let (blocked, left): (Vec<_>, Vec<_>) = judged.checks_on().partition(is_blocked);
-            let is_tuned =
-                |(on, check): &(_, &Check)| Framework::Xla.reach(case, check, *on).is_some();
-            strands |= settings.algo.contains(&Selector::Pick(Pick::Xla))
-                && blocked.iter().any(is_tuned)
-                && left.iter().all(|(_, it)| it.status != Status::Pass);
-            let picks = blocked
-                .iter()
+            let picks = judged
+                .checks_on()
+                .filter(is_blocked)
                 .filter(|(on, it)| Framework::PyTorch.reach(case, it, *on) == Some(Reach::Default));
             if let Some(status) = picks.map(|(_, check)| check.status).min() {
                 let settings =
@@ -234,7 +236,7 @@ impl Trial {
             failed,
             others: others.into_values().collect(),
             changed,
-            strands,
+            strands: errata.stranded(runs) > 0,
         }))
     }
 }

@@ -60,7 +60,8 @@ impl Pool {
     ) -> Result<Self, DeviceError> {
         let started = Instant::now();
         let plants = [Plant::from_environment()?, options.plants.clone()].concat();
-        let allotment = allot(options, &demand.into())?;
+        let demand = demand.into();
+        let allotment = allot(options, &demand)?;
         let mut workers = allotment.workers;
         // A fault that is planted on every device stands for the library's, and would strike the
         // known-good case too.
@@ -77,7 +78,7 @@ impl Pool {
                 plants: plants.cloned().collect(),
             }
         };
-        let turns = turns(&workers).map_err(|error| {
+        let turns = turns(&workers, demand.work).map_err(|error| {
             DeviceError::Machine(format!("cannot make a file for the workers' turns: {error}"))
         })?;
         let (events, inbox) = channel::bounded(QUEUED_EVENTS);
@@ -317,9 +318,11 @@ impl Drop for Processes {
     }
 }
 
-fn turns(workers: &[Worker]) -> io::Result<HashMap<DeviceKind, [File; 2]>> {
+/// A hunt meets hangs, and all its workers would wait for each behind one that wants to time.
+fn turns(workers: &[Worker], work: Work) -> io::Result<HashMap<DeviceKind, [File; 2]>> {
     let gpus = workers.iter().map(|it| it.record.info.kind).filter(|&kind| kind != DeviceKind::Cpu);
-    gpus.duplicates()
+    gpus.filter(|_| work != Work::Hunt)
+        .duplicates()
         .map(|kind| Ok((kind, [tempfile::tempfile()?, tempfile::tempfile()?])))
         .collect()
 }

@@ -107,3 +107,11 @@ fn a_pick_runs_only_what_its_framework_can_take_and_sends() {
         assert_eq!(checks.contains("never sends"), executed == 0, "{checks}");
     }
 }
+
+#[test]
+fn a_program_that_the_time_stops_is_never_green() {
+    let command = ["--max-time=4s", "--", "sh", "cudnn", "cat plain >&3; sleep 60"];
+    let (sandbox, ran) = verify("[]", &command);
+    ran.exits(4);
+    assert!(sandbox.read("o/model.conv").contains("gap = \"--max-time stopped the command"));
+}

@@ -9,8 +9,8 @@ use crate::{
     oracle::{Dataset, Pattern},
 };
 
-/// The memory for references. All cases that use it have one geometry, direction and mode,
-/// so a reference is known by its operands.
+/// The memory for references. All cases that use it have one [`crate::conv::Case::reference_key`], the
+/// largest batch first, so a reference is known by its operands.
 pub(super) struct ReferenceCache<'d> {
     lease: Lease<'d>,
     /// In the order of their addresses.
@@ -47,7 +47,8 @@ impl<'d> ReferenceCache<'d> {
     /// Finds a place for a reference of this many elements, in place of the latest ones if need be.
     pub fn place(&mut self, dataset: &Dataset, elements: u64) -> Slot {
         if let Some((_, slab)) = self.kept.iter().find(|(kept, _)| *kept == dataset.operands) {
-            return Slot::Kept(slab.clone());
+            let region = slab.region.part(0, elements * slab.data_type.size());
+            return Slot::Kept(Slab { region, elements: 0..elements, ..*slab });
         }
         let data_type = if dataset.data.is_real() { DataType::F64 } else { DataType::F32 };
         let (whole, size) = (self.lease.region, data_type.size());

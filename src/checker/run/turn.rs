@@ -5,7 +5,7 @@ use std::{fs::File, io, path::PathBuf};
 use itertools::Either;
 use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
 
-use crate::{checker::context::Context, device::DeviceError, outcome::Work};
+use crate::{checker::context::Context, device::DeviceError};
 
 /// Who else may use the device at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,7 +13,7 @@ pub(in crate::checker) enum Access {
     Shared,
     /// No other thread of this worker, which alone could write to its memory.
     Exclusive,
-    /// No other worker either, as it would take a part of the time. Not so in a hunt.
+    /// No other worker either, as it would take a part of the time.  
     Timed,
 }
 
@@ -33,9 +33,8 @@ impl<'a> Turn<'a> {
             }
             _ => Either::Right(cx.wait(|| turns.write())),
         };
-        // A hunt meets hangs, and all its workers would wait for each behind one that wants to time.
-        let others = cx.peers.others.as_ref().filter(|_| cx.task.work != Work::Hunt);
-        let locked = others.map(|files| lock(files, access, |wait| cx.wait(wait)));
+        let locked =
+            cx.peers.others.as_ref().map(|files| lock(files, access, |wait| cx.wait(wait)));
         let refused = |error| {
             DeviceError::Machine(format!("cannot take a turn among the GPU's workers: {error}"))
         };

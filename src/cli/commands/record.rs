@@ -80,10 +80,11 @@ pub(super) struct Written {
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
-    Ok(write(&args)?.exit)
+    Ok(write(&args, None)?.exit)
 }
 
-pub(super) fn write(args: &Args) -> Result<Written, Stop> {
+/// `if_stopped` is the gap that the spec gets where the time runs out.
+pub(super) fn write(args: &Args, if_stopped: Option<&str>) -> Result<Written, Stop> {
     let mut path = args.out.clone();
     let (mut out, mut name) = (resolved(&args.out), shown(&args.out));
     if args.out.as_os_str() == "-" || args.out.metadata().is_ok_and(|it| !it.is_file()) {
@@ -100,6 +101,7 @@ pub(super) fn write(args: &Args) -> Result<Written, Stop> {
         End::Exited(status) if !status.success() => {
             Some(format!("the command failed, with {status}"))
         }
+        End::TimeUp => if_stopped.map(str::to_owned),
         _ => None,
     };
     let gaps = Vec::from_iter(troubles.iter().chain(&failure).cloned());

@@ -25,6 +25,8 @@ use crate::{
 const SPEC_FILE: &str = "model.conv";
 /// The folders of the two runs, with two of `--cudnn`.
 const SIDES: [&str; 2] = ["old", "new"];
+const STOPPED: &str =
+    "--max-time stopped the command, so layers that it had not reached are missing";
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -36,8 +38,8 @@ Examples:
   convspec verify checked/model.conv --set 'batch = 1..512'
   convspec verify checked/model.conv --cudnn OLD --cudnn NEW --out upgrade
 
-The exit codes are those of `convspec run`, or with two --cudnn of `convspec diff`. A program that
-fails gives 4 at best.")]
+The exit codes are those of `convspec run`, or with two --cudnn of `convspec diff`. A program
+that fails, or that --max-time stops, gives 4 at best.")]
 #[command(mut_arg("cudnn", |arg| arg.action(clap::ArgAction::Append).help("The cuDNN to test in place of the program's; give two to compare them")))]
 #[command(mut_arg("on", |arg| arg.default_value("each-model")))]
 #[command(mut_arg("max_time", |arg| arg.help("Stop after this long in all, of which the program gets at most half")))]
@@ -80,7 +82,8 @@ pub(crate) fn run(Args { command, mut run }: Args) -> Result<Exit, Stop> {
         keep_copy(&run.specs.specs, &out.join(SPEC_FILE))?;
     } else {
         let max_time = limit.map(|limit| limit / 2);
-        let written = record::write(&record::Args { out: out.join(SPEC_FILE), max_time, command })?;
+        let args = record::Args { out: out.join(SPEC_FILE), max_time, command };
+        let written = record::write(&args, Some(STOPPED))?;
         if written.is_interrupted {
             say(format_args!("note: `convspec verify {}` checks it", shown(&written.path)));
             return Ok(written.exit);

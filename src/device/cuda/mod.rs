@@ -6,14 +6,16 @@ mod kernels;
 mod libraries;
 mod nvrtc;
 
-use std::{path::Path, rc::Rc, sync::Arc};
+use std::{path::Path, rc::Rc, sync::Arc, thread};
 
+pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription};
+pub use libraries::prefer;
 use rayon::prelude::*;
 
 use self::{
     cudnn::{Cudnn, CudnnLibrary, Spares},
     driver::{Allocation, Gpu},
-    kernels::{CompiledKernels, CudaKernels},
+    kernels::{CompiledKernels, CudaKernels, Images},
     nvrtc::Nvrtc,
 };
 use super::{
@@ -25,9 +27,6 @@ use crate::{
     conv::Bytes,
     outcome::{DeviceInfo, DeviceKind, Libraries},
 };
-
-pub(crate) use cudnn::{Chain, Description, LegacySteps, TensorDescription};
-pub use libraries::prefer;
 
 /// The visible GPUs, with the cuDNN at this path or else the first that is found. Only the `chosen`
 /// ones are opened. This loads CUDA into the process.
@@ -87,11 +86,17 @@ impl Cuda {
         cudnn: Option<&Path>,
         arena: Bytes,
     ) -> Result<(DeviceInfo, Self), DeviceError> {
-        let gpu = Gpu::open(ordinal)?;
+        let gpu = Gpu::look(ordinal)?;
         let (cudnn, nvrtc) = load_libraries(cudnn)?;
+        let (sm, compiler) = (gpu.sm, &nvrtc);
+        let (gpu, images) = thread::scope(|scope| {
+            let images = scope.spawn(move || Images::compile(compiler, sm));
+            (gpu.with_context(ordinal), images.join().expect("a panic ends the worker"))
+        });
+        let gpu = gpu?;
         let mut info = describe(ordinal, &gpu, &cudnn, &nvrtc);
         (info.free_memory, info.total_memory) = gpu.memory()?;
-        let program = Arc::new(CompiledKernels::load(&gpu, &nvrtc)?);
+        let program = Arc::new(CompiledKernels::load(&gpu, images?)?);
         let arena = gpu.allocate(arena)?;
         let spares = Arc::new(Spares::new(cudnn, gpu.clone()));
         Ok((info, Self { gpu, spares, program, arena }))

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{
     assignment::Assignment,
-    order::{Piece, STRETCH, arrange},
+    order::{Piece, STRETCH, arrange, sweeps, tests_of},
 };
 use crate::compiler::{CaseId, JobGraph};
 
@@ -31,6 +31,8 @@ pub(super) fn has_room(assignment: &Assignment, lanes: usize) -> bool {
 #[derive(Debug)]
 pub(super) struct Backlog<'a> {
     graph: &'a JobGraph,
+    /// What the pieces are ranges of.
+    cases: Vec<CaseId>,
     pieces: VecDeque<Piece>,
     /// Pieces that wait until there are no others.
     deferred: Vec<Piece>,
@@ -59,6 +61,7 @@ impl<'a> Backlog<'a> {
         let total: f64 = cases.map(|case| graph.cost(case)).sum();
         let mut backlog = Self {
             graph,
+            cases: Vec::new(),
             pieces: VecDeque::new(),
             deferred: Vec::new(),
             added: VecDeque::new(),
@@ -68,16 +71,20 @@ impl<'a> Backlog<'a> {
             largest: STRETCH.max(total / FINEST) as f32,
         };
         let mut pieces = Vec::new();
-        for job in &graph.jobs {
-            backlog.gather(job.cases.clone().map(CaseId).filter(|&case| wanted(case)), &mut pieces);
+        let tests = tests_of(graph);
+        for jobs in sweeps(graph, &tests) {
+            let cases = jobs.into_iter().flat_map(|job| job.cases.clone()).map(CaseId);
+            backlog.gather(cases.filter(|&case| wanted(case)), &mut pieces);
         }
         // This allows for half the speed and four times the estimate, twice over.
         let lead = (16 * workers + lanes) as f64;
-        backlog.pieces = arrange(graph, pieces, lead).into();
+        let first = |piece: &Piece| backlog.cases[piece.cases.start as usize].0 as usize;
+        let of = |piece: &Piece| (tests[first(piece)], &graph.cases[first(piece)]);
+        backlog.pieces = arrange(pieces, of, [lead, 4.0 * lanes as f64]).into();
         backlog
     }
 
-    /// Counts `cases` in, and adds a piece for each stretch of neighbours.
+    /// Counts `cases` in, and adds the pieces that they make.
     fn gather(&mut self, cases: impl IntoIterator<Item = CaseId>, pieces: &mut Vec<Piece>) {
         let first = pieces.len();
         for CaseId(case) in cases {
@@ -87,14 +94,15 @@ impl<'a> Backlog<'a> {
             }
             let cost = self.graph.cost(CaseId(case));
             self.seconds += cost;
-            let cost = cost as f32;
+            let (cost, at) = (cost as f32, self.cases.len() as u32);
+            self.cases.push(CaseId(case));
             match pieces[first..].last_mut() {
-                Some(piece) if piece.cases.end == case && piece.seconds + cost <= self.largest => {
+                Some(piece) if piece.seconds + cost <= self.largest => {
                     piece.cases.end += 1;
                     piece.seconds += cost;
                     piece.longest = piece.longest.max(cost);
                 }
-                _ => pieces.push(Piece { cases: case..case + 1, seconds: cost, longest: cost }),
+                _ => pieces.push(Piece { cases: at..at + 1, seconds: cost, longest: cost }),
             }
         }
     }
@@ -148,11 +156,11 @@ impl<'a> Backlog<'a> {
                 break;
             }
             while !piece.cases.is_empty() {
-                let cost = self.graph.cost(CaseId(piece.cases.start));
+                let cost = self.graph.cost(self.cases[piece.cases.start as usize]);
                 if !cases.is_empty() && (seconds + cost > budget || cases.len() == MOST_CASES) {
                     return cases;
                 }
-                cases.extend(piece.cases.next().map(CaseId));
+                cases.extend(piece.cases.next().map(|at| self.cases[at as usize]));
                 piece.seconds -= cost as f32;
                 self.seconds -= cost;
                 seconds += cost;
@@ -165,7 +173,10 @@ impl<'a> Backlog<'a> {
     /// Takes back cases that a worker has given up through no fault of theirs.
     pub fn put_first(&mut self, cases: impl IntoIterator<Item = CaseId>) {
         let mut pieces = Vec::new();
-        self.gather(cases, &mut pieces);
+        let cases = Vec::from_iter(cases);
+        for neighbours in cases.chunk_by(|one, next| one.0.checked_add(1) == Some(next.0)) {
+            self.gather(neighbours.iter().copied(), &mut pieces);
+        }
         pieces.into_iter().rev().for_each(|piece| self.pieces.push_front(piece));
     }
 

@@ -46,6 +46,7 @@ impl Gpu {
     }
 
     /// Opens a visible GPU and binds this thread to it.
+    #[cfg(test)]
     pub fn open(ordinal: u32) -> Result<Arc<Self>, DeviceError> {
         Self::look(ordinal)?.with_context(ordinal)
     }

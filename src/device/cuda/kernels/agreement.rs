@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CompiledKernels, CudaKernels};
+use super::{CompiledKernels, CudaKernels, Images};
 use crate::{
     compiler::{Program, compile},
     conv::{Bytes, Case, DataType},
@@ -70,7 +70,8 @@ fn observe(
     }
     kernels.write(tensor.address, &[0xFF; 8][..result.data_type.size() as usize]).unwrap();
     let (tolerance, prior) = (Tolerance::new(case, &dataset), dataset.prior);
-    let (guarded, watch) = (Some(workspace), Some(all / 2).filter(|&index| index > 0));
+    let (guarded, watch) =
+        (Some(workspace), Some(all / 2).filter(|&index| index > 0 && case.seed.is_multiple_of(4)));
     let fused = dataset.fused.map(|fused| (fused, case.channel_type()));
     let comparison = Comparison {
         result: &result,
@@ -96,7 +97,8 @@ fn observe(
 #[ignore = "needs a GPU"]
 fn the_gpu_fills_convolves_and_compares_as_the_cpu_does() {
     let gpu = Gpu::open(0).unwrap();
-    let program = Arc::new(CompiledKernels::load(&gpu, &Nvrtc::load().unwrap()).unwrap());
+    let images = Images::compile(&Nvrtc::load().unwrap(), gpu.sm).unwrap();
+    let program = Arc::new(CompiledKernels::load(&gpu, images).unwrap());
     let on_gpu = CudaKernels::new(program, Arc::new(Stream::new(&gpu).unwrap())).unwrap();
     let memory = gpu.allocate(MEMORY).unwrap();
     let on_cpu = Cpu::new(MEMORY).lane().unwrap().kernels;

@@ -83,6 +83,7 @@ pub(super) struct Compare {
     pub guarded: u64,
     pub from: u64,
     pub watch: u64,
+    pub runs_apart: u64,
     pub tally: u64,
 }
 

@@ -55,7 +55,3 @@ __device__ inline void direct(const Reference& job) {
     if (split % 32 == 0) add_result(job, index, sum);
   }
 }
-
-extern "C" __global__ void __launch_bounds__(BLOCK) direct_f32(Reference job) { direct<float>(job); }
-
-extern "C" __global__ void __launch_bounds__(BLOCK) direct_f64(Reference job) { direct<double>(job); }

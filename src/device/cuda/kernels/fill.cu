@@ -35,7 +35,12 @@ struct Cursor {
     }
     left = position == 0 ? following : 0;
     return position == 0;
-  }
+    }
+
+    // Moves to a first slot, and says whether so many from there hold elements of one row.
+    __device__ inline bool is_even(const Frame& frame, u64 slot, int count) {
+        return move_to(frame, slot) && left >= count - 1;
+    }
 };
 
 // A thread takes so many bytes of a frame at a time, which has a whole number of such runs.
@@ -57,7 +62,34 @@ struct Fill {
   Content elements, around;
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK) fill(Fill job) {
+// A run of elements that step alike. With the type and the pattern fixed, it has no branch.
+template <int TYPE, typename Value>
+__device__ inline void fill_evenly(ulonglong2* place, u64 index, u64 step, Value value) {
+    constexpr int BITS = TYPE == F32 ? 32 : 16;
+#pragma unroll 1
+    for (int half = 0; half < 2; half++) {
+        u64 words[2] = {};
+#pragma unroll
+        for (int at = 0; at < 128 / BITS; at++, index += step) {
+            words[at * BITS / 64] |= encode(TYPE, value(index)) << at * BITS % 64;
+        }
+        place[half] = ulonglong2{words[0], words[1]};
+    }
+}
+
+template <int TYPE>
+__device__ inline bool fill_evenly(ulonglong2* place, u64 index, u64 step, const Pattern& pattern) {
+    if (pattern.kind == Pattern::INTEGERS) {
+        fill_evenly<TYPE>(place, index, step, [&](u64 at) { return integer_of(pattern, at); });
+    } else if (pattern.kind == Pattern::REAL) {
+        fill_evenly<TYPE>(place, index, step, [&](u64 at) { return real_of(pattern, at); });
+    } else {
+        return false;
+    }
+    return true;
+}
+
+__device__ inline void fill_frame(const Fill& job) {
   const int type = (int)job.frame.type, size = size_of(type);
   const int in_word = 8 / size, bits_each = 8 * size;
   for (u64 run = thread_number(); run < job.frame.slots * size / RUN; run += thread_count()) {
@@ -70,7 +102,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK) fill(Fill job) {
       place[0] = place[1] = ulonglong2{same, same};
       continue;
     }
-    u64 low = 0;
+    if (job.elements.kind == Content::DATA && cursor.is_even(job.frame, slot, RUN / size)) {
+            const Pattern& pattern = job.elements.pattern;
+            if (type == F32 && fill_evenly<F32>(place, cursor.index, job.frame.step, pattern)) continue;
+            if (type == F16 && fill_evenly<F16>(place, cursor.index, job.frame.step, pattern)) continue;
+            if (type == BF16 && fill_evenly<BF16>(place, cursor.index, job.frame.step, pattern)) continue;
+        }
+        cursor = {};
+        u64 low = 0;
 #pragma unroll 1
     for (int part = 0; part < RUN / 8; part++) {
       u64 word = 0;

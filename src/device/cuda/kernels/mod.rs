@@ -9,7 +9,7 @@ mod tiling;
 
 use std::{cell::RefCell, sync::Arc};
 
-pub(in crate::device) use program::CompiledKernels;
+pub(in crate::device) use program::{CompiledKernels, Images};
 
 use self::{
     clock::Clock,
@@ -31,6 +31,8 @@ use crate::{
 };
 
 const TALLY: u64 = size_of::<Tally>() as u64;
+/// The bytes that a thread takes at a time, as in `fill.cu`.
+const RUN: u64 = 32;
 
 pub(super) struct CudaKernels {
     program: Arc<CompiledKernels>,
@@ -58,6 +60,13 @@ impl CudaKernels {
     fn grid(&self, items: u64) -> [u32; 3] {
         [items.div_ceil(4 * BLOCK).clamp(1, 24 * self.stream.gpu().multiprocessors) as u32, 1, 1]
     }
+}
+
+/// The runs in a row of the frame, where the next row has the next logical index, as in `nhwc`.
+fn runs_apart(frame: &Frame) -> u64 {
+    let next = frame.axes.iter().find(|axis| axis.logical_stride == 1);
+    let bytes = next.map_or(0, |axis| axis.stride * frame.data_type.size());
+    if bytes.is_multiple_of(RUN) { (bytes / RUN).clamp(1, 1 << 12) } else { 1 }
 }
 
 impl Kernels for CudaKernels {
@@ -140,9 +149,10 @@ impl Kernels for CudaKernels {
             guarded: comparison.guarded.is_some().into(),
             from: comparison.from,
             watch: comparison.watch.unwrap_or(u64::MAX),
+            runs_apart: runs_apart(result),
             tally: self.tally(tally),
         };
-        let grid = self.grid((result.region.len / 8).max(job.bands.len));
+        let grid = self.grid((result.region.len / RUN * 4).max(job.bands.len));
         let Some((fused, channel_type)) = comparison.fused else {
             return self.stream.launch(&self.program.compare, grid, &job);
         };

@@ -1,6 +1,6 @@
 // A kernel that only takes time, and then ends by itself.
 
-extern "C" __global__ void stall(u64 nanoseconds) {
+__device__ inline void take_time(u64 nanoseconds) {
   u64 start, now;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
   do {

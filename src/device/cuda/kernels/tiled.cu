@@ -202,13 +202,3 @@ __device__ inline void tiled(const Reference& job) {
     }
   }
 }
-
-#define TILED(name, T, ROWS, COLUMNS, QUADS, WIDTH)                       \
-  extern "C" __global__ void __launch_bounds__(BLOCK, 2) name(Reference job) { \
-    tiled<T, ROWS, COLUMNS, QUADS, WIDTH>(job);                           \
-  }
-
-TILED(wide_f32, float, 128, 64, 2, 4)
-TILED(wide_f64, double, 128, 64, 2, 4)
-TILED(narrow_f32, float, 128, 16, 1, 2)
-TILED(narrow_f64, double, 128, 16, 1, 2)

@@ -35,6 +35,13 @@ impl Cache {
         (*checksum == self.checksum(image)).then(|| image.to_vec())
     }
 
+    /// Waits until no other worker is compiling it.
+    pub fn lock(&self) -> io::Result<fs::File> {
+        fs::create_dir_all(&self.folder)?;
+        let file = fs::File::create(self.path().with_extension("lock"))?;
+        file.lock().map(|()| file)
+    }
+
     /// Stores the image at one stroke, since other workers may be reading or writing it.
     pub fn write(&self, image: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;

@@ -73,7 +73,12 @@ impl Nvrtc {
     pub fn compile(&self, source: &str, sm: u32) -> Result<Vec<u8>, DeviceError> {
         let (version, sm_text) = (self.file.version.to_string(), sm.to_string());
         let cache = Cache::of_user(&[source, LANGUAGE, &sm_text, &version]);
-        if let Some(image) = cache.as_ref().and_then(Cache::read) {
+        let cached = || cache.as_ref().and_then(Cache::read);
+        if let Some(image) = cached() {
+            return Ok(image);
+        }
+        let _compiling = cache.as_ref().and_then(|cache| cache.lock().ok());
+        if let Some(image) = cached() {
             return Ok(image);
         }
         let image = self.compile_afresh(source, sm).map_err(|problem| {
