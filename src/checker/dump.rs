@@ -12,7 +12,7 @@ use crate::{
     compiler::CaseId,
     conv::{Case, Keyword, Role, Shape, TensorName, fusion::ResidualBuffer},
     device::{Device, DeviceError, backend::Lane, elements::load},
-    oracle::{Data, Dataset, Passes},
+    oracle::{Data, Dataset, Pass, Passes},
     outcome::Work,
 };
 
@@ -26,10 +26,11 @@ pub struct Dumped {
     pub values: Vec<f64>,
 }
 
-/// The real pass's data, or the dense integers of a case that has no real pass.
+/// The first set of a pass's data, or the dense integers of a case that lacks that pass.
 pub(super) fn dump(
     lane: (&Device, &Peers, &Lane),
     case: &Case,
+    pass: Pass,
 ) -> Result<Vec<Dumped>, DeviceError> {
     let item = TaskCase {
         id: CaseId(0),
@@ -52,7 +53,12 @@ pub(super) fn dump(
         return Err(DeviceError::Machine(check.reason.unwrap_or_default()));
     }
 
-    let dataset = Dataset::new(case, Data::typical(case));
+    let data = match pass {
+        Pass::Exact => None,
+        Pass::Real => Some(Data::typical(case)),
+        Pass::Extreme => Data::extreme_sets(case).first().copied(),
+    };
+    let dataset = Dataset::new(case, data.unwrap_or(Data::Dense { draw: 0 }));
     Memory::new(&cx.device.arena).with(&cx, 0, Access::Exclusive, |executor| {
         executor.load_inputs(&dataset, Poison::NAN)?;
         executor.load_reference(&dataset)?;

@@ -36,6 +36,7 @@ use self::{context::Context, run::Memory};
 use crate::{
     conv::Case,
     device::{Device, DeviceError, backend::Lane},
+    oracle::Pass,
     outcome::Work,
 };
 
@@ -71,7 +72,7 @@ impl<'d> Checker<'d> {
     }
 
     /// A case's operands and its reference, for people to look at.
-    pub fn dump(&self, case: &Case) -> Result<Vec<Dumped>, DeviceError> {
-        dump::dump((self.device, self.peers, &self.lane), case)
+    pub fn dump(&self, case: &Case, pass: Pass) -> Result<Vec<Dumped>, DeviceError> {
+        dump::dump((self.device, self.peers, &self.lane), case, pass)
     }
 }

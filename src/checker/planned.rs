@@ -107,6 +107,8 @@ impl Planned {
             covered_by: None,
             precision: None,
             fails_customary: false,
+            spreads: false,
+            flushes: false,
             ..self.check.clone()
         };
         std::mem::replace(&mut self.check, fresh)

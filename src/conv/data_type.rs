@@ -84,6 +84,10 @@ impl DataType {
     /// The 16-bit types round through f32, as every device does.
     pub fn encode(self, value: f64) -> u64 {
         match self {
+            // With every bit of its fraction set, as a GPU makes it.
+            _ if value.is_nan() && !self.is_integer() => {
+                u64::MAX >> (64 - 8 * self.size() + u64::from(value.is_sign_positive()))
+            }
             Self::F64 => value.to_bits(),
             Self::F32 => (value as f32).to_bits().into(),
             Self::F16 => f16::from_f32(value as f32).to_bits().into(),

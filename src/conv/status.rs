@@ -65,8 +65,19 @@ keywords! {
         UninitialisedWorkspace = "uninitialised_workspace" | "uninitialized_workspace",
         /// `wrong`: it left part of the result as it was.
         Unwritten = "unwritten",
+        /// `wrong`: a NaN, an infinity or an overflow came out finite.
+        MadeFinite = "made_finite",
+        /// `wrong`: a NaN or an infinity changed another image.
+        Leaked = "leaked",
         /// `rejected`: the library failed while it planned, with an error that is no refusal.
         InternalError = "internal_error",
+    }
+}
+
+impl Cause {
+    /// Whether only the extreme pass's data gives it.
+    pub(crate) fn is_extreme(self) -> bool {
+        matches!(self, Self::MadeFinite | Self::Leaked)
     }
 }
 

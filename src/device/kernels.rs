@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     conv::{Case, DataType},
-    oracle::{FusedData, Pattern, Tally, Tolerance},
+    oracle::{FusedData, Lattice, Pattern, Tally, Tolerance},
     outcome::Phase,
 };
 
@@ -20,7 +20,7 @@ pub(crate) const MOST_TALLIES: usize = 256;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Slab {
     pub region: Region,
-    /// f64, or f32 for integer data, which it holds exactly.
+    /// f64, or f32 where that holds it exactly.
     pub data_type: DataType,
     pub elements: Range<u64>,
 }
@@ -59,6 +59,9 @@ pub(crate) trait Kernels {
     /// Computes a slab of the convolution, without alpha and beta.
     fn reference(&self, case: &Case, operands: [Region; 2], slab: &Slab)
     -> Result<(), DeviceError>;
+
+    /// Sets those of a lattice's elements that a slab has.
+    fn scatter(&self, slab: &Slab, lattice: Lattice, value: f64) -> Result<(), DeviceError>;
 
     /// Adds a comparison to the tally with this number.
     fn compare(&self, comparison: &Comparison<'_>, tally: usize) -> Result<(), DeviceError>;

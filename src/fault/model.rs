@@ -21,7 +21,7 @@ pub struct Fault {
     pub(super) summary: Option<String>,
     /// What fails, in each direction. An engine stands for all its settings that have these knobs.
     pub(crate) engines: BTreeSet<(Direction, Algo)>,
-    /// One without a cause stands for any.
+    /// One without a cause stands for any that ordinary data has.
     pub(crate) symptoms: BTreeSet<Symptom>,
     /// The versions of cuDNN where it was seen, and then perhaps the GPUs.
     pub(super) seen: Vec<Vec<Condition>>,
@@ -141,9 +141,11 @@ impl Fault {
 
     /// Whether this is its kind of failure.
     pub fn shows_as(&self, status: Status, cause: Option<Cause>) -> bool {
-        self.symptoms
-            .iter()
-            .any(|own| own.status == status && own.cause.is_none_or(|own| Some(own) == cause))
+        self.symptoms.iter().any(|own| {
+            own.status == status
+                && (own.cause == cause
+                    || own.cause.is_none() && !cause.is_some_and(Cause::is_extreme))
+        })
     }
 
     /// Whether a failure concerns more programs than the fault was known to.

@@ -17,7 +17,10 @@ pub(crate) struct Symptom {
 
 impl Symptom {
     pub fn of(check: &Check) -> Self {
-        Self { status: check.status, cause: check.cause.filter(|_| check.status != Status::Wrong) }
+        Self {
+            status: check.status,
+            cause: check.cause.filter(|cause| check.status != Status::Wrong || cause.is_extreme()),
+        }
     }
 
     /// Whether each time costs a worker.
@@ -25,10 +28,15 @@ impl Symptom {
         self.status <= Status::Timeout
     }
 
+    pub fn is_extreme(self) -> bool {
+        self.cause.is_some_and(Cause::is_extreme)
+    }
+
     /// Whether one mistake can show as both: a wrong address gives any result and any stray access.
     pub fn is_akin(self, other: Self) -> bool {
-        let corrupts =
-            |symptom: Self| matches!(symptom.status, Status::Wrong | Status::OutOfBounds);
+        let corrupts = |symptom: Self| {
+            matches!(symptom.status, Status::Wrong | Status::OutOfBounds) && !symptom.is_extreme()
+        };
         self == other || (corrupts(self) && corrupts(other))
     }
 
@@ -42,6 +50,8 @@ impl Symptom {
             (_, Some(Cause::StrayRead)) => "reads out of bounds",
             (_, Some(Cause::UninitialisedWorkspace)) => "reads its workspace uninitialised",
             (_, Some(Cause::InternalError)) => "ends in an internal error",
+            (_, Some(Cause::MadeFinite)) => "makes a NaN, an infinity or an overflow finite",
+            (_, Some(Cause::Leaked)) => "lets a NaN or an infinity into another image",
             (Status::Crash, _) => "crashes",
             (Status::Timeout, _) => "hangs",
             (Status::Rejected, _) => "is planned and then fails to run",

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::{
     conv::{Algo, Selector, Step, Version},
-    oracle::{Passes, Status},
+    oracle::{Pass, Passes, Status},
     outcome::{Cause, Check, Reach},
 };
 
@@ -25,6 +25,8 @@ pub(crate) struct KnownFailure {
     pub algo: Algo,
     /// None where it was not recorded.
     pub reach: Option<Reach>,
+    /// Whether it showed on extreme data alone.
+    pub needs_extremes: bool,
     /// The cuDNN whose numbering `algo` follows.
     pub cudnn: Option<Version>,
 }
@@ -70,10 +72,11 @@ impl KnownFailure {
         let could_show = match self.status {
             Status::Imprecise => {
                 let mut figures = checks.iter().filter(about).filter_map(|check| check.precision);
-                passes != Passes::Exact && figures.all(|precision| precision.conclusive)
+                passes.has(Pass::Real) && figures.all(|precision| precision.conclusive)
             }
             Status::Unsupported => true,
-            _ => passes == Passes::Both,
+            _ if self.needs_extremes => passes.has(Pass::Extreme),
+            _ => passes.has(Pass::Exact) && passes.has(Pass::Real),
         };
         could_show && self.is_selected(selectors, cudnn) && all_pass(checks.iter().filter(about))
     }

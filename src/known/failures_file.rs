@@ -7,7 +7,6 @@ use crate::{
     compiler::{parse_case, printable},
     conv::{Algo, Bytes, Version},
     journal::JournalError,
-    outcome::Reach,
     plumbing::decode,
 };
 
@@ -18,6 +17,8 @@ const MAGIC: &str = "convspec-failures";
 const VERSION: u32 = 1;
 /// It stands in a comment, so that readers of format 1 that know no reach still take the line.
 pub(super) const REACH: &str = "reach=";
+/// So does the mark of a failure on extreme data.
+pub(super) const EXTREME: &str = "pass=extreme";
 const LARGEST: Bytes = Bytes::mib(1024);
 const LONGEST_CAUSE: usize = 300;
 const LONGEST_LINE: usize = 1 << 16;
@@ -69,16 +70,19 @@ pub(super) fn parse(
             status => {
                 let status = status.parse().map_err(|_| error(not_a_status(first)))?;
                 let (algo, case) = algo_and_case(rest, &mut names).map_err(error)?;
-                found(case, KnownFailure { status, algo, reach: reach(rest), cudnn });
+                let reach = remarks(rest).find_map(|word| word.strip_prefix(REACH)?.parse().ok());
+                let needs_extremes = remarks(rest).any(|word| word == EXTREME);
+                found(case, KnownFailure { status, algo, reach, needs_extremes, cudnn });
             }
         }
     }
     Ok(())
 }
 
-fn reach(line: &str) -> Option<Reach> {
-    let mut words = line.split_once('#')?.1.split(|c: char| c.is_whitespace() || "#,;".contains(c));
-    words.find_map(|word| word.to_ascii_lowercase().strip_prefix(REACH)?.parse().ok())
+/// The words of a line's comment.
+fn remarks(line: &str) -> impl Iterator<Item = String> {
+    let comment = line.split_once('#').map_or("", |(_, comment)| comment);
+    comment.split(|c: char| c.is_whitespace() || "#,;".contains(c)).map(str::to_ascii_lowercase)
 }
 
 fn check_version(text: &str) -> Result<(), String> {

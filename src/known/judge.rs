@@ -3,7 +3,7 @@
 use super::{
     Knowledge,
     expectations::{Expectations, was_accepted},
-    failures_file::REACH,
+    failures_file::{EXTREME, REACH},
 };
 use crate::{
     conv::{Algo, Case, Expectation, Expected, Selector, keywords},
@@ -48,6 +48,8 @@ pub struct Finding<'a> {
     pub status: Status,
     /// The check's reach, where it failed and has one.
     pub reach: Option<Reach>,
+    /// Whether it failed on extreme data alone.
+    pub needs_extremes: bool,
     /// The fault that it is of, whether or not that excuses it.
     pub fault: Option<Label<'a>>,
     pub excuse: Option<Excuse>,
@@ -58,7 +60,16 @@ pub struct Finding<'a> {
 impl Finding<'_> {
     fn new(check: Option<usize>, algo: Algo, status: Status) -> Self {
         let (reach, fault, excuse) = (None, None, None);
-        Self { check, algo, status, reach, fault, excuse, outreaches_baseline: false }
+        Self {
+            check,
+            algo,
+            status,
+            reach,
+            fault,
+            excuse,
+            needs_extremes: false,
+            outreaches_baseline: false,
+        }
     }
 
     /// Its reach. A step has none of its own, and stops every program that comes to it.
@@ -67,9 +78,9 @@ impl Finding<'_> {
         self.reach.or(is_step.then_some(Reach::Default))
     }
 
-    /// Sorts the widest reach first.
+    /// Sorts what strikes ordinary data first, and then the widest reach.
     pub fn reach_order(&self) -> impl Ord + Copy + use<> {
-        (self.concerns().is_none(), self.concerns())
+        (self.needs_extremes, self.concerns().is_none(), self.concerns())
     }
 }
 
@@ -129,7 +140,9 @@ impl<'a> Judge<'a, '_> {
         findings.dedup_by(|one, other| (one.check, &one.algo) == (other.check, &other.algo));
 
         // `expect = fail` does not say which pass shows the failure.
-        let mended = expectations.failures_that_pass().filter(|_| self.passes == Passes::Both);
+        let mended = expectations
+            .failures_that_pass()
+            .filter(|_| matches!(self.passes, Passes::Both | Passes::All));
         let mut fixed: Vec<_> = mended.map(|why| format!("expected to fail ({why})")).collect();
         self.apply_baseline(subject, checks, &mut findings, &mut fixed);
 
@@ -167,7 +180,13 @@ impl<'a> Judge<'a, '_> {
             Some(Expected::Fail(why)) => Some(Excuse::Expected(why.clone())),
             _ => fault.filter(Label::excuses).map(|_| Excuse::Fault),
         };
-        Some(Finding { reach: check.reach, fault, excuse, ..new(check.status) })
+        Some(Finding {
+            reach: check.reach,
+            needs_extremes: check.needs_extremes(),
+            fault,
+            excuse,
+            ..new(check.status)
+        })
     }
 
     fn apply_baseline(
@@ -182,7 +201,9 @@ impl<'a> Judge<'a, '_> {
             let mut seen = false;
             for finding in findings.iter_mut().filter(|f| known.covers(&f.algo, cudnn)) {
                 seen = true;
-                if finding.status == known.status && finding.excuse.is_none() {
+                if (finding.status, finding.needs_extremes) == (known.status, known.needs_extremes)
+                    && finding.excuse.is_none()
+                {
                     finding.outreaches_baseline = known.is_outreached_by(finding.reach, cudnn);
                     finding.excuse = (!finding.outreaches_baseline).then_some(Excuse::Baseline);
                 }
@@ -208,5 +229,6 @@ pub(crate) fn failure_line(class: &str, name: &str, finding: &Finding) -> String
         _ => "",
     };
     let reach = finding.reach.map(|reach| format!("  # {REACH}{reach}")).unwrap_or_default();
-    format!("{:<13} {:<21} {class}  {name}{reach}{remark}\n", finding.status, finding.algo)
+    let extreme = if finding.needs_extremes { format!("  # {EXTREME}") } else { String::new() };
+    format!("{:<13} {:<21} {class}  {name}{reach}{extreme}{remark}\n", finding.status, finding.algo)
 }

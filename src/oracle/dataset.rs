@@ -5,7 +5,7 @@ use std::iter::zip;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    FusedData, Part, Pass, Pattern, Side, Values, Walk,
+    Extremes, FusedData, Part, Pass, Pattern, Side, Values, Walk,
     extent::most_terms,
     fused_data, mix,
     thin::{self, thin_products},
@@ -37,6 +37,11 @@ pub enum Data {
         /// Which of several independent sets.
         draw: u32,
     },
+    /// NaN, infinities, and values whose sums overflow or are subnormal.
+    Extreme {
+        /// Which of [`Extremes::sets`].
+        set: u32,
+    },
 }
 
 impl Data {
@@ -48,7 +53,11 @@ impl Data {
     }
 
     pub fn pass(self) -> Pass {
-        if self.is_real() { Pass::Real } else { Pass::Exact }
+        match self {
+            Self::Real { .. } => Pass::Real,
+            Self::Extreme { .. } => Pass::Extreme,
+            _ => Pass::Exact,
+        }
     }
 
     /// The sets that the exact pass starts with.
@@ -62,6 +71,10 @@ impl Data {
     pub fn real_sets(case: &Case) -> Vec<Self> {
         let fewest = Role::ALL.iter().map(|&role| case.shape(role).elements()).min().unwrap_or(1);
         (0..8u64.div_ceil(fewest) as u32).map(|draw| Self::Real { draw }).collect()
+    }
+
+    pub fn extreme_sets(case: &Case) -> Vec<Self> {
+        (0..Extremes::sets(case).len() as u32).map(|set| Self::Extreme { set }).collect()
     }
 
     pub fn thin_rounds(case: &Case) -> u32 {
@@ -125,6 +138,11 @@ impl Dataset {
         let mut terms = most_terms(&case.geometry, case.direction);
         let mut in_whole_round = terms;
         let (stream, values) = match data {
+            Data::Extreme { .. } => match Extremes::of(case, data) {
+                Some(extremes) => return extremes.dataset(case, data),
+                // Only a journal that was edited names a set that its case lacks.
+                None => return Self::new(case, Data::typical(case)),
+            },
             Data::Real { draw } => (u64::from(draw) << 32, [real_values(case, terms); 2]),
             // A scale brings the sums of full-sized operands back into the result's range.
             Data::Wide if case.fusion.scale => (1, [amplitude_for(case, terms, f64::MAX); 2]),
@@ -169,6 +187,13 @@ impl Dataset {
         zip(case.direction.operands().map(TensorName::from), self.operands).chain(further)
     }
 
+    /// The type that holds its reference: f32 does for integers, and for the extremes of narrower types.
+    pub(crate) fn reference_type(&self, case: &Case) -> DataType {
+        let is_wide =
+            self.data.pass() == Pass::Extreme && case.operand_types().contains(&DataType::F64);
+        if is_wide || self.data.is_real() { DataType::F64 } else { DataType::F32 }
+    }
+
     /// Whether it is meant to lie where the activation is flat, so that its blind elements need no
     /// other data.
     pub fn is_clipped(&self) -> bool {
@@ -209,6 +234,9 @@ impl Dataset {
     /// Whether a correct engine neither overflows nor underflows on this data. Alpha, beta and the
     /// types that the operands' data does not depend on can prevent that.
     pub fn fits(&self, case: &Case) -> bool {
+        if self.data.pass() == Pass::Extreme {
+            return true;
+        }
         let alpha = self.factor(case);
         let holds = |kind: DataType, small: f64, large: f64| {
             kind.is_integer() || (small >= kind.smallest_normal() && large <= kind.largest() / 4.0)

@@ -1,6 +1,6 @@
 //! The data of a fused case: its further tensors, and operands that its activation does not hide.
 
-use super::{Data, Dataset, Pattern, Values, mix};
+use super::{Data, Dataset, Pass, Pattern, Values, mix};
 use crate::conv::{
     Case, DataType, Math,
     fusion::{Function, ResidualBuffer},
@@ -46,6 +46,7 @@ impl Side {
     /// Those in which a set of data is run.
     pub(super) fn all(case: &Case, data: Data) -> &'static [Self] {
         match case.fusion.activation.function {
+            _ if data.pass() == Pass::Extreme => &[Self::Drawn],
             Function::None => &[Self::Drawn],
             Function::Relu | Function::LeakyRelu => &[Self::Drawn, Self::Negated],
             // The data for an integer result is large already.

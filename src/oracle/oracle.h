@@ -87,11 +87,17 @@ ANYWHERE inline bool holds(const Walk& walk, u64 index) {
 
 struct Pattern {
   u64 key;
-  enum : u64 { INTEGERS, THIN, REAL, DISTINCT } kind;
+  enum : u64 { INTEGERS, THIN, REAL, DISTINCT, POINTS } kind;
   union {
     struct { u32 amplitude; double scale; } integers;  // DISTINCT too
     Walk walk;
-    struct { double low, width; } real;
+    struct {
+            double low, width;
+        } real;
+        struct {
+            u64 at[6];
+            double values[6], elsewhere;
+        } points;
   };
 };
 
@@ -105,9 +111,18 @@ ANYWHERE inline double real_of(const Pattern& pattern, u64 index) {
     return pattern.real.low + unfused((double)(mix(pattern.key, index) >> 11) * 0x1p-53, pattern.real.width);
 }
 
+ANYWHERE inline double point_of(const Pattern& pattern, u64 index) {
+    double value = pattern.points.elsewhere;
+    UNROLL for (int point = 0; point < 6; point++) {
+        if (pattern.points.at[point] == index) value = pattern.points.values[point];
+    }
+    return value;
+}
+
 // The element at a row-major logical index, before it is rounded to the tensor's type.
 ANYWHERE inline double value_of(const Pattern& pattern, u64 index) {
     if (pattern.kind == Pattern::THIN) return !holds(pattern.walk, index) ? 0.0 : mix(pattern.key, index) & 1 ? -1.0 : 1.0;
+    if (pattern.kind == Pattern::POINTS) return point_of(pattern, index);
     return pattern.kind == Pattern::REAL ? real_of(pattern, index) : integer_of(pattern, index);
 }
 
@@ -125,10 +140,17 @@ struct Epilogue {
   double slope, relative, approximation;
 };
 
+// On extreme data: the result's largest finite value, and the range of elements in other images.
+struct Propagation {
+    double largest;
+    u64 clean[2];
+};
+
 // How near to alpha * reference + beta * prior, saturated, an element must be.
 struct Tolerance {
   double alpha, beta, lowest, highest, relative, absolute, unit, resolution, allowance, least_miss;
-  Epilogue epilogue;
+    Epilogue epilogue;
+    Propagation propagation;
 };
 
 // The part of a tally that one thread can keep by itself.
@@ -240,4 +262,28 @@ ANYWHERE inline bool measure_fused(const Tolerance& tolerance, const Terms& term
     }
   }
   return excess > tolerance.allowance;
+}
+
+// As `measure`, on NaN, infinities and overflow. Where the reference has one the result must, or be
+// its activation's limit, and no other image may change.
+template <typename Count>
+ANYWHERE inline bool measure_extreme(const Tolerance& tolerance, u64 index, double reference, double actual,
+                                     Counts<Count>& counts, double& expected) {
+    const Propagation& rules = tolerance.propagation;
+    const double argument = tolerance.alpha * reference;
+    const double slack = tolerance.epilogue.function == Epilogue::NONE ? 0 : 1.0 / 64;
+    const bool is_ordinary = fabs(argument) <= rules.largest;
+    expected = activate(tolerance.epilogue, is_ordinary ? argument : copysign(1e300, argument));
+    counts.compared++;
+    if (is_ordinary) {
+        counts.non_finite += !isfinite(actual);
+        counts.blind += reference != 0 && actual == 0;
+        return index >= rules.clean[0] && index < rules.clean[1] && !(fabs(actual - expected) <= slack);
+    }
+    counts.sharp++;
+    if (argument != argument || fabs(expected) > 1e100) {
+        expected = argument != argument ? argument : expected * 1e300;
+        return isfinite(actual);
+    }
+    return fabs(actual - expected) > slack;
 }

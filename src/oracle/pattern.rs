@@ -38,6 +38,13 @@ pub enum Values {
         /// The power of two.
         scale: f64,
     },
+    /// One value, but for a few elements.
+    Points {
+        /// Their logical indices. Those that are not in use are past any tensor.
+        at: [u64; 6],
+        values: [f64; 6],
+        elsewhere: f64,
+    },
 }
 
 impl Pattern {
@@ -52,6 +59,9 @@ impl Pattern {
             }
             Values::Thin(walk) if walk.holds(index) => sign,
             Values::Thin(_) => 0.0,
+            Values::Points { at, values, elsewhere } => {
+                at.iter().position(|&own| own == index).map_or(*elsewhere, |point| values[point])
+            }
             Values::Real { low, width } => low + (bits >> 11) as f64 / (1u64 << 53) as f64 * width,
             Values::Distinct { amplitude, scale } => {
                 let (most, block) = (i64::from(*amplitude), 2 * u64::from(*amplitude));
@@ -67,12 +77,20 @@ impl Values {
         Self::Integers { amplitude, scale: 1.0 }
     }
 
-    /// The same values times a factor. Thin data is never scaled.
+    pub(super) fn points(points: impl IntoIterator<Item = (u64, f64)>, elsewhere: f64) -> Self {
+        let (mut at, mut values) = ([u64::MAX; 6], [0.0; 6]);
+        for (place, point) in points.into_iter().enumerate() {
+            (at[place], values[place]) = point;
+        }
+        Self::Points { at, values, elsewhere }
+    }
+
+    /// The same values times a factor. Thin and extreme data are never scaled.
     pub(super) fn times(mut self, factor: f64) -> Self {
         match &mut self {
             Self::Integers { scale, .. } | Self::Distinct { scale, .. } => *scale *= factor,
             Self::Real { low, width } => (*low, *width) = (*low * factor, *width * factor),
-            Self::Thin(_) => {}
+            Self::Thin(_) | Self::Points { .. } => {}
         }
         self
     }
@@ -83,14 +101,16 @@ impl Values {
             Self::Integers { amplitude, scale } | Self::Distinct { amplitude, scale } => {
                 f64::from(amplitude) * scale.abs()
             }
-            Self::Thin(_) => 1.0,
+            Self::Thin(_) | Self::Points { .. } => 1.0,
             Self::Real { low, width } => low.abs().max((low + width).abs()),
         }
     }
 
     pub(super) fn mean(&self) -> f64 {
         match *self {
-            Self::Integers { .. } | Self::Distinct { .. } | Self::Thin(_) => 0.0,
+            Self::Integers { .. } | Self::Distinct { .. } | Self::Thin(_) | Self::Points { .. } => {
+                0.0
+            }
             Self::Real { low, width } => low + width / 2.0,
         }
     }
@@ -102,7 +122,7 @@ impl Values {
                 let most = f64::from(amplitude);
                 ((most + 1.0) * (2.0 * most + 1.0) / 6.0).sqrt() * scale.abs()
             }
-            Self::Thin(_) => 1.0,
+            Self::Thin(_) | Self::Points { .. } => 1.0,
             Self::Real { width, .. } => self.mean().hypot(width / 12f64.sqrt()),
         }
     }

@@ -1,6 +1,6 @@
 //! The comparison of one element with its reference. `oracle.h` does the same.
 
-use super::{Dataset, Epilogue, Tally, Terms, epilogue::is_whole};
+use super::{Dataset, Epilogue, Extremes, Propagation, Tally, Terms, epilogue::is_whole};
 use crate::conv::{Case, DataType, fusion::Function};
 
 /// How near to `alpha * reference + beta * prior` an element must be. `oracle.h` has the same
@@ -30,6 +30,8 @@ pub struct Tolerance {
     pub least_miss: f64,
     /// What only a fused case has.
     pub epilogue: Epilogue,
+    /// What only extreme data has.
+    pub propagation: Propagation,
 }
 
 impl Tolerance {
@@ -37,6 +39,13 @@ impl Tolerance {
     /// it is given an [`Self::allowance`].
     pub fn new(case: &Case, dataset: &Dataset) -> Self {
         let plain = Self::plain(case, dataset);
+        if let Some(extremes) = Extremes::of(case, dataset.data) {
+            return Self {
+                epilogue: Epilogue::new(case),
+                propagation: Propagation::new(case, &extremes),
+                ..plain
+            };
+        }
         dataset.fused.map_or(plain, |fused| plain.fused(case, dataset, fused.gain))
     }
 
@@ -58,6 +67,7 @@ impl Tolerance {
                 allowance,
                 least_miss: 0.0,
                 epilogue: Epilogue::default(),
+                propagation: Propagation::default(),
             };
         }
         // A power of two only moves the exponent. Any other blend may round alpha or beta, each
@@ -84,6 +94,7 @@ impl Tolerance {
             allowance,
             least_miss: if dataset.data.is_real() { 0.0 } else { unit / 2.0 },
             epilogue: Epilogue::default(),
+            propagation: Propagation::default(),
         }
     }
 

@@ -41,6 +41,12 @@ pub struct Check {
     /// Whether the customary test, `rtol = atol = 0.01` on the real pass's data, would fail it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fails_customary: bool,
+    /// Whether a NaN or an infinity reached elements of its own image whose sums lack it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spreads: bool,
+    /// Whether it took a subnormal operand or result for 0.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flushes: bool,
     /// The workspace that it asked for.
     pub workspace: Option<Bytes>,
     /// What the engine says of itself.
@@ -62,7 +68,7 @@ pub struct Check {
     /// Whether no heuristic but mode B proposes it; for the step `graph`, whether only mode B failed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub only_in_mode_b: bool,
-    /// The kernels that it launches, where they were asked for and the driver can name them.
+    /// The kernels that it launches, if it failed or is a hunt's, and the driver can name them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kernels: Vec<String>,
     /// How often the library executed it to reach this status.
@@ -95,6 +101,12 @@ impl Check {
     /// Whether it passed, or failed in a way that tells of an execution.
     pub fn was_executed(&self) -> bool {
         self.status.ran() && !self.in_planning
+    }
+
+    /// Whether it failed on NaN, infinities or overflow, and on no ordinary data.
+    pub(crate) fn needs_extremes(&self) -> bool {
+        self.mismatch.as_ref().is_some_and(|it| it.pass == Pass::Extreme)
+            || self.cause.is_some_and(Cause::is_extreme)
     }
 
     /// The status of a case with these checks: the worst, and `unsupported` when there are none.

@@ -1,6 +1,9 @@
 //! Which folders may be reported as one run.
 
-use crate::journal::{Journal, RunRecord};
+use crate::{
+    journal::{Journal, RunRecord},
+    oracle::Passes,
+};
 
 /// A folder, after its seed if it is a hunt's.
 pub(super) type Part = (Option<u64>, Journal);
@@ -24,7 +27,7 @@ fn disagreement(one: &RunRecord, other: &RunRecord) -> Option<String> {
         one.devices.iter().zip(&other.devices).find_map(|(a, b)| a.info.other_cublaslt(&b.info))
     {
         format!("one ran with cuBLASLt {own} and the other with {its}")
-    } else if one.passes != other.passes {
+    } else if one.passes.or(Passes::Extreme) != other.passes.or(Passes::Extreme) {
         format!("one has --passes {} and the other {}", one.passes, other.passes)
     } else if one.skips_compiled != other.skips_compiled {
         "only one has --skip-compiled".to_owned()

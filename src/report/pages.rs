@@ -70,7 +70,8 @@ impl<'a> Html<'a> {
             format!(", {} of {}", summary.runs.journals.len(), counted(s.total.into(), "shard"))
         });
         let (repeated, shards) = (repeated.unwrap_or_default(), shards.unwrap_or_default());
-        facts.push(("Run", format!("{}, passes: {}{repeated}{shards}", run.work, run.passes)));
+        let passes = summary.runs.records().map(|run| run.passes).unique().join(" or ");
+        facts.push(("Run", format!("{}, passes: {passes}{repeated}{shards}", run.work)));
         facts.extend(summary.covered());
         facts
     }

@@ -84,7 +84,12 @@ pub(super) fn c_type(data_type: DataType) -> &'static str {
 
 /// A C++ literal that reads back as the same `double`.
 pub(super) fn literal(value: f64) -> String {
-    format!("{value:?}").replace("inf", "INFINITY")
+    let nan = if value.is_sign_negative() {
+        r#"-std::nan("0xfffffffffffff")"#
+    } else {
+        r#"std::nan("0xfffffffffffff")"#
+    };
+    format!("{value:?}").replace("inf", "INFINITY").replace("NaN", nan)
 }
 
 /// A C++ list: `{1, 2, 3}`.

@@ -1,5 +1,7 @@
 //! Short scripts that put a case to stock PyTorch, and hold the result against its CPU.
 
+use std::ops::Range;
+
 use askama::Template;
 
 use super::{
@@ -13,6 +15,7 @@ use crate::{
         status::{Cause, Reach, Status},
     },
     framework::{Framework, Platform},
+    oracle::Extremes,
     outcome::{Check, Heuristic},
 };
 
@@ -42,6 +45,32 @@ struct Operand {
     offset: u64,
 }
 
+/// The extreme data on which a failure was seen, as Python text.
+struct ExtremeText {
+    operand: usize,
+    /// Each index with its value.
+    points: Vec<(u64, String)>,
+    /// The indices of those that must leave the result not finite.
+    due: Vec<u64>,
+    clean: Range<u64>,
+}
+
+impl ExtremeText {
+    fn new(case: &Case, Extremes { operand, points, clean }: Extremes) -> Self {
+        let is_due = |sum: f64| {
+            sum.is_nan()
+                || (if case.is_fused() { sum } else { sum.abs() }) > case.result_type().largest()
+        };
+        let due =
+            points.iter().filter(|point| is_due(point.sum())).map(|point| point.index).collect();
+        let points = points
+            .iter()
+            .map(|point| (point.index, format!("float(\"{:?}\")", point.value)))
+            .collect();
+        Self { operand, points, due, clean }
+    }
+}
+
 #[derive(Template)]
 #[template(path = "repro/pytorch.py", escape = "none")]
 struct Script {
@@ -55,6 +84,7 @@ struct Script {
     amplitude: u32,
     /// One in so many elements of the second operand is not 0.
     one_in: u64,
+    extremes: Option<ExtremeText>,
     direction: Direction,
     is_fused: bool,
     /// The factor of z, and its name.
@@ -136,6 +166,7 @@ pub(crate) fn script(
         Pick::of(case, &seen.check, seen.device.as_ref().map(Into::into).unwrap_or_default())
     });
     let (amplitude, one_in) = exact_data(case);
+    let extremes = check.and_then(|check| Extremes::of(case, check.mismatch.as_ref()?.data?));
     let script = Script {
         version: env!("CARGO_PKG_VERSION"),
         heading: heading::of(case, check.map(|check| &check.algo), seen),
@@ -157,6 +188,7 @@ pub(crate) fn script(
         operands,
         amplitude,
         one_in,
+        extremes: extremes.map(|it| ExtremeText::new(case, it)),
         direction: case.direction,
         is_fused: case.is_fused(),
         residual: z

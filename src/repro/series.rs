@@ -7,8 +7,8 @@ use super::{
     subject::{ReproError, Subject},
 };
 use crate::oracle::{
-    Data, Dataset, Limits, NarrowingTest, Note, Part, Pattern, RealBound, SUMS_IN_TF32, Side,
-    Status, Tolerance,
+    Data, Dataset, Extremes, Limits, NarrowingTest, Note, Part, Pass, Pattern, RealBound,
+    SUMS_IN_TF32, Side, Status, Tolerance,
 };
 
 /// Rounds of one kind of data, which differ only in their keys and in where a walk starts.
@@ -18,6 +18,8 @@ pub(super) struct DataSeries {
     /// Whether it is the data on which the fault was seen.
     pub is_recorded: bool,
     pub side: Side,
+    /// Whether an engine that transforms may fail it by right.
+    pub spares_transforms: bool,
     /// For each round: the operands, the prior or z, and in a fused case the scale and the bias.
     pub rounds: Vec<Vec<Option<Pattern>>>,
     pub tolerance: Tolerance,
@@ -27,7 +29,7 @@ pub(super) struct DataSeries {
     pub bounds: [f64; 2],
 }
 
-/// The data that showed a wrong or imprecise result, and for anything else the data of both passes.
+/// The data that showed a wrong or imprecise result, and for anything else the data of all passes.
 pub(super) fn of(subject: &Subject) -> Result<Vec<DataSeries>, ReproError> {
     let case = &subject.case;
     let series = |sets: &[Data]| {
@@ -46,7 +48,10 @@ pub(super) fn of(subject: &Subject) -> Result<Vec<DataSeries>, ReproError> {
     let rest = match recorded.first().filter(|_| suffices).map(|series| series.data) {
         Some(Data::Dense { .. }) => vec![thin],
         Some(_) => Vec::new(),
-        None => vec![dense, wide, thin, real],
+        None => [dense, wide, thin, real]
+            .into_iter()
+            .chain(Data::extreme_sets(case).into_iter().map(|set| vec![set]))
+            .collect(),
     };
     let all: Vec<_> =
         recorded.into_iter().chain(rest.iter().flat_map(|sets| series(sets))).collect();
@@ -85,6 +90,7 @@ impl DataSeries {
         Some(Self {
             data: first.data,
             is_recorded: false,
+            spares_transforms: first.data.pass() == Pass::Extreme && Extremes::may_drop_nan(case),
             side: first.fused.map_or(Side::Drawn, |fused| fused.side),
             rounds: sets.iter().filter_map(|&data| dataset(data)).map(patterns).collect(),
             tolerance: Tolerance::new(case, &first),
@@ -104,6 +110,7 @@ impl DataSeries {
             Data::Wide => "wide",
             Data::Thin { .. } => "thin",
             Data::Real { .. } => "real",
+            Data::Extreme { set } => return format!("extreme_{set}"),
         };
         let side = match self.side {
             Side::Drawn => "",

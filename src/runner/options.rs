@@ -58,7 +58,7 @@ impl Default for RunOptions {
     fn default() -> Self {
         Self {
             work: Work::Check,
-            passes: Passes::Both,
+            passes: Passes::All,
             on: Repetition::Any,
             timeout: None,
             registry: None,

@@ -13,7 +13,7 @@ const WRONG: &[Status] = &[Status::Wrong];
 const OUT_OF_BOUNDS: &[Status] = &[Status::OutOfBounds];
 
 /// Each fault, with the statuses that count as catching it.
-pub(super) const FAULTS: [(Fault, &[Status]); 23] = [
+pub(super) const FAULTS: [(Fault, &[Status]); 26] = [
     (Fault::OffByOne, WRONG),
     (Fault::DropLastTap, WRONG),
     (Fault::DropLastRow, WRONG),
@@ -26,6 +26,9 @@ pub(super) const FAULTS: [(Fault, &[Status]); 23] = [
     (Fault::ResidualDropped, WRONG),
     (Fault::ResidualAfterActivation, WRONG),
     (Fault::LastTileNotActivated, WRONG),
+    (Fault::Saturates, WRONG),
+    (Fault::NanDropped, WRONG),
+    (Fault::NanLeaks, WRONG),
     (Fault::WriteAfterBias, OUT_OF_BOUNDS),
     (Fault::WriteBeforeResult, OUT_OF_BOUNDS),
     (Fault::WriteAfterResult, OUT_OF_BOUNDS),
@@ -78,6 +81,7 @@ pub(super) fn matters(fault: Fault, case: &Case) -> bool {
         // cuDNN's ready kernels fuse only the forward convolution.
         _ if is_fused(fault) && case.direction != Direction::Fwd => false,
         Fault::BiasFromWrongChannel => case.geometry.out_channels > 1,
+        Fault::NanLeaks => case.direction != Direction::Wgrad && case.geometry.batch > 1,
         Fault::DropLastTap => axes.iter().all(|axis| {
             let stored_last = if case.mode == Mode::Conv { 0 } else { axis.filter - 1 };
             meetings(axis).any(|(tap, _)| tap == stored_last)

@@ -46,12 +46,12 @@ impl Selftest {
     ) -> Result<Score, DeviceError> {
         let device = pool.workers()[0].record.info.kind;
         let (fatal, others): (Vec<_>, Vec<_>) = self.cases.iter().partition(|t| t.is_fatal());
-        let both = RunOptions::default();
+        let all = RunOptions::default();
         let real = RunOptions { passes: Passes::Real, ..RunOptions::default() };
         let mut score = Score::new();
 
         let nodes: Vec<_> = others.iter().map(|planted| planted.node(device)).collect();
-        for (planted, node, outcome) in izip!(&others, &nodes, pool.check(&nodes, &both)?) {
+        for (planted, node, outcome) in izip!(&others, &nodes, pool.check(&nodes, &all)?) {
             outcome.checks.iter().for_each(|check| score.count(planted.fault, node, check));
         }
         finished("the oracle", &score);
@@ -62,7 +62,7 @@ impl Selftest {
 
         // These come last, since a new worker must load the library's kernels again.
         let nodes: Vec<_> = fatal.iter().map(|planted| planted.node(device)).collect();
-        for (planted, node, outcome) in izip!(&fatal, &nodes, pool.check(&nodes, &both)?) {
+        for (planted, node, outcome) in izip!(&fatal, &nodes, pool.check(&nodes, &all)?) {
             for check in &outcome.checks {
                 score.count(planted.fault, node, check);
                 score.count_customary(planted.fault, check);

@@ -68,7 +68,7 @@ impl Score {
         self.mistakes.is_empty() && self.rows().all(|row| row.oracle.of > 0)
     }
 
-    /// Counts a check that was judged by both passes.
+    /// Counts a check that was judged by all passes.
     pub(super) fn count(&mut self, fault: Option<Fault>, node: &CaseNode, check: &Check) {
         if !ran(check) {
             self.not_run += 1;

@@ -18,6 +18,8 @@ pub struct Failure {
     pub start: CaseNode,
     pub algo: Algo,
     pub status: Status,
+    /// A failure on ordinary data is another one.
+    pub needs_extremes: bool,
 }
 
 impl Failure {
@@ -27,14 +29,23 @@ impl Failure {
             settings.algo = vec![algo.selector()];
         }
         settings.skip.clear();
-        Self { start, algo, status }
+        Self { start, algo, status, needs_extremes: false }
+    }
+
+    pub(crate) fn of(start: CaseNode, check: &Check) -> Self {
+        Self {
+            needs_extremes: check.needs_extremes(),
+            ..Self::new(start, check.algo.clone(), check.status)
+        }
     }
 
     /// What another case's checks say about this failure.
     pub fn answer(&self, checks: &[Check]) -> Answer {
         let own = Selector::One(self.algo.clone());
         let is_own = |check: &&Check| own.names(&check.algo);
-        if checks.iter().filter(is_own).any(|check| check.status == self.status) {
+        if checks.iter().filter(is_own).any(|check| {
+            (check.status, check.needs_extremes()) == (self.status, self.needs_extremes)
+        }) {
             return Answer::Fails;
         }
         // A step that goes well leaves no check of its own.
@@ -62,7 +73,7 @@ pub struct Failures {
 }
 
 /// Each operation has its own engines, which share their names and numbers.
-type Kind = (Operation, Algo, Status, Option<CaseNode>);
+type Kind = (Operation, Algo, (bool, Status), Option<CaseNode>);
 
 impl Failures {
     /// Keeps `every` distinct failure, or else the cheapest of each engine and status.
@@ -73,9 +84,14 @@ impl Failures {
     pub fn offer(&mut self, candidate: &CaseNode, checks: &[Check]) {
         for check in checks.iter().filter(|check| check.status.is_failure()) {
             self.seen += 1;
-            let failure = Failure::new(candidate.clone(), check.algo.clone(), check.status);
+            let failure = Failure::of(candidate.clone(), check);
             let own = self.every.then(|| failure.start.clone());
-            let kind = (Operation::of(&candidate.case), check.algo.family(), check.status, own);
+            let kind = (
+                Operation::of(&candidate.case),
+                check.algo.family(),
+                (failure.needs_extremes, check.status),
+                own,
+            );
             if self.kept.get(&kind).is_none_or(|kept| failure.start.cost() < kept.start.cost()) {
                 self.kept.insert(kind, failure);
             }

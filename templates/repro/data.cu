@@ -3,6 +3,8 @@ struct Series {
     std::string name;
     // Whether it can leave a doubt, and whether it is there only to settle one.
     bool leaves_doubt, settles_doubt;
+    // Whether a transform may turn its infinities into NaN, which a ReLU may then drop.
+    bool spares_transforms;
     // {{ conv.first }}, {{ conv.second }}, and what {{ conv.result }} holds at the start{% if steps.is_some() %} or z, the scale and the bias{% endif %}. Each round has its own keys and start of the walk.
     static constexpr int PATTERNS = {{ all_series[0].rounds[0].len() }};
     Pattern patterns[PATTERNS];
@@ -15,6 +17,7 @@ struct Series {
     double bound, wider_bound;
 
     bool is_real() const { return patterns[0].kind == Pattern::REAL; }
+    bool is_extreme() const { return patterns[0].kind == Pattern::POINTS; }
 
     void begin(const Round& round) {
         for (int n = 0; n < PATTERNS; n++) patterns[n].key = round.keys[n];
@@ -35,6 +38,9 @@ Series {{ series.function() }}() {
     s.name = "sparse integers";
     // So few products in each result that no order of summation rounds.
     s.settles_doubt = {{ !series.is_recorded }};
+{%- when Data::Extreme { .. } %}
+    s.name = "NaN, infinities and overflow";
+    s.spares_transforms = {{ series.spares_transforms }};
 {%- when Data::Wide %}
     s.name = "integers that use all bits, or saturate";
 {%- when Data::Real { .. } %}
@@ -56,6 +62,8 @@ Series {{ series.function() }}() {
     DISTINCT, s.patterns[{{ loop.index0 }}].integers = { {{- amplitude }}, {{ scale|number -}} };
 {%- when Values::Real { low, width } -%}
     REAL, s.patterns[{{ loop.index0 }}].real = { {{- low|number }}, {{ width|number -}} };
+{%- when Values::Points { at, values, elsewhere } -%}
+    POINTS, s.patterns[{{ loop.index0 }}].points = { { {%- for index in at %}{{ index }}u, {% endfor -%} }, { {%- for value in values %}{{ value|number }}, {% endfor -%} }, {{ elsewhere|number -}} };
 {%- when Values::Thin(walk) -%}
     THIN;
     s.patterns[{{ loop.index0 }}].walk = { {{- self::list(walk.shape) }}, {{ walk.lane_axis }}, {{ walk.lanes }}, {{ self::list(walk.first) }}, {{ self::list(walk.count) }}, {{ walk.longest }}, {{ walk.window }}, {{ walk.start }}, {{ walk.parts }}, {{ walk.part -}} };
@@ -74,6 +82,9 @@ Series {{ series.function() }}() {
 {%- if steps.is_some() %}
 {%- let epilogue = series.tolerance.epilogue %}
     t.epilogue = {Epilogue::Function({{ epilogue.function }}), {{ epilogue.slope|number }}, {{ epilogue.relative|number }}, {{ epilogue.approximation|number }}};
+{%- endif %}
+{%- if series.tolerance.propagation.applies() %}
+    t.propagation = { {{- series.tolerance.propagation.largest|number }}, {{ self::list(series.tolerance.propagation.clean) -}} };
 {%- endif %}
     s.limits = {
 {%- for limits in series.limits %}

@@ -187,10 +187,12 @@ struct Bench {
 {%- if steps.bias %}
                 parts.bias = bias.element(channel);
 {%- endif %}
-                const bool miss = measure_fused(series.tolerance, parts, actual, found.counts, expected);
+                const bool miss = series.is_extreme() ? measure_extreme(series.tolerance, first + i, sum, actual, found.counts, expected)
+                                                      : measure_fused(series.tolerance, parts, actual, found.counts, expected);
 {%- else %}
                 const double prior = BETA == 0 ? 0 : result.element(first + i);
-                const bool miss = measure(series.tolerance, sum, prior, actual, found.counts, expected);
+                const bool miss = series.is_extreme() ? measure_extreme(series.tolerance, first + i, sum, actual, found.counts, expected)
+                                                      : measure(series.tolerance, sum, prior, actual, found.counts, expected);
 {%- endif %}
                 if (miss && ++found.counts.misses <= 8) found.misses[first + i] = show(first + i, actual, expected);
                 if (found.counts.largest_error > so_far) found.worst = show(first + i, actual, expected);
@@ -226,7 +228,8 @@ struct Bench {
             }
             done[order[n]] = true;
             compare_batch(series, order[n] * batch, std::min(batch, total - order[n] * batch), found);
-            if (found.counts.non_finite || (!series.is_real() && verdict_of(limits, found.counts) == WRONG)) break;
+            if (series.is_extreme() ? found.counts.misses > 0
+                                    : found.counts.non_finite || (!series.is_real() && verdict_of(limits, found.counts) == WRONG)) break;
         }
         return found;
     }
@@ -246,8 +249,10 @@ struct Bench {
     Verdict judge(const Series& series, const Limits& limits, const Result& seen) {
         const Comparison found = compare(series, limits, seen);
         const Counts<u64>& counts = found.counts;
-        const Verdict verdict = series.is_real() ? (counts.non_finite ? WRONG : EXACT) : verdict_of(limits, counts);
-        const char* const source = counts.non_finite ? source_of_nan(series) : nullptr;
+        const Verdict verdict = series.is_extreme() ? (counts.misses ? WRONG : EXACT)
+                                : series.is_real()  ? (counts.non_finite ? WRONG : EXACT)
+                                                    : verdict_of(limits, counts);
+        const char* const source = counts.non_finite && !series.is_extreme() ? source_of_nan(series) : nullptr;
         if (verdict == WRONG || source) {
             std::string text = std::string(source ? source : "wrong result") + "\n" + std::to_string(counts.misses) + " of " +
                                std::to_string(counts.compared) + " compared elements are wrong, first";
@@ -298,7 +303,7 @@ struct Bench {
     }
 
     void run(Series series) {
-        if ((series.settles_doubt && ran_dense && !doubt) || !has_time()) return;
+        if ((series.settles_doubt && ran_dense && !doubt) || (series.spares_transforms && plan.rounds_more) || !has_time()) return;
         std::printf("running on %s\n", series.name.c_str());
         ran_dense |= series.leaves_doubt;
         for (const Series::Round& round : series.rounds) {

@@ -30,11 +30,18 @@ torch.backends.cudnn.benchmark_limit = 0
 torch.backends.cudnn.allow_tf32 = False
 {%- endif %}
 DEVICE = sys.argv[1] if sys.argv[1:] else "cuda"
+{%- if let Some(extremes) = extremes %}
+# One operand has a few special values among zeros, and the other is 16 everywhere.
+data = [torch.zeros(shape, dtype=torch.float64) for shape in ({% for operand in operands %}{{ operand.shape|fmt("{:?}") }}{% if !loop.last %}, {% endif %}{% endfor %})]
+data[{{ 1 - extremes.operand }}] += 16
+special = data[{{ extremes.operand }}].view(-1)
+{%- else %}
 torch.manual_seed(0)
 # Integers so small that every sum is exact in {{ dtype }}.
 data = [torch.randint(1, {{ amplitude + 1 }}, shape) * (torch.randint(2, shape) * 2 - 1) for shape in ({% for operand in operands %}{{ operand.shape|fmt("{:?}") }}{% if !loop.last %}, {% endif %}{% endfor %})]
 {%- if one_in > 1 %}
 data[1] *= torch.randint({{ one_in }}, data[1].shape) == 0
+{%- endif %}
 {%- endif %}
 
 
@@ -67,7 +74,14 @@ def convolve(device, dtype):
 
 try:
     print("PyTorch", torch.__version__, "with cuDNN", torch.backends.cudnn.version(), "on", DEVICE, flush=True)
-{%- if is_fused %}
+{%- if let Some(extremes) = extremes %}
+    special[{{ extremes.due|fmt("{:?}") }}] = 1
+    must_not_be_finite = convolve("cpu", torch.float64) != 0
+{%- for (index, value) in extremes.points %}
+    special[{{ index }}] = {{ value }}
+{%- endfor %}
+    for _ in range({{ repeat }}):
+{%- else if is_fused %}
     for _ in range({{ repeat * 2 }}):
         # All but w changes its sign, to show what ReLU hid.
         data = [tensor if n == 1 else -tensor for n, tensor in enumerate(data)]
@@ -90,9 +104,15 @@ try:
             print("FAULT:", overwritten, "bytes of other tensors were overwritten")
             sys.exit(1)
 {%- endif %}
+{%- if let Some(extremes) = extremes %}
+        wrong = (must_not_be_finite & actual.isfinite()).flatten()
+        other_images = slice({{ extremes.clean.start }}, {{ extremes.clean.end }})
+        wrong[other_images] = actual.flatten()[other_images] != 0
+{%- else %}
         # Only FFT and Winograd may round here, and then they leave fractions.
         slack = 0.5 + ({{ TRANSFORM_SLACK }} * expected.abs().max() if ((actual - expected).frac().abs() > 0).any() else 0)
         wrong = ~((actual - expected).abs() < slack)
+{%- endif %}
         if wrong.any():
             break
 except Exception as error:

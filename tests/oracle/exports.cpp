@@ -18,3 +18,8 @@ extern "C" int judged(const Limits* limits, const Counts<u64>* counts, double* e
     *error = error_of(*limits, *counts);
     return verdict_of(*limits, *counts);
 }
+
+extern "C" bool measured_extreme(const Tolerance* tolerance, u64 index, const double* element, Counts<u64>* counts,
+                                 double* expected) {
+    return measure_extreme(*tolerance, index, element[0], element[1], *counts, *expected);
+}

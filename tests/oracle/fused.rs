@@ -24,7 +24,7 @@ fn right_algorithms_pass_with_any_steps() {
     let affordable = |case: &Case| case.geometry.flops() <= 2e4 && case.tensor_bytes().0 <= 10_000;
     let (mut passed, mut exact) = (0, 0);
     for case in any_fused().filter(affordable).take(150) {
-        for check in checks(&device, case.clone(), Arc::default(), Passes::Both) {
+        for check in checks(&device, case.clone(), Arc::default(), Passes::All) {
             // An i8 result of a function that stays within 1 has nothing to show.
             let is_idle = case.result_type().is_integer() && !check.status.ran();
             assert!(check.status == Status::Pass || is_idle, "{case}\n{check:#?}");

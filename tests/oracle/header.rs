@@ -184,3 +184,48 @@ fn the_header_generates_and_measures_fused_steps_to_the_same_bits() {
         "{tally:?}"
     );
 }
+
+#[test]
+fn the_header_generates_and_measures_extremes_alike() {
+    type Measured = extern "C" fn(&Tolerance, u64, &[f64; 2], &mut Counts, &mut f64) -> bool;
+    let library = compiled();
+    // SAFETY: `exports.cpp` gives them these signatures.
+    let (value, measured) = unsafe {
+        (
+            library.get::<Value>(b"value").unwrap(),
+            library.get::<Measured>(b"measured_extreme").unwrap(),
+        )
+    };
+    let numbers =
+        [0.0, 1e-40, 0.5, 6.0, -1.0, 1e6, -1e39, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    let (mut tally, mut theirs, mut misses) = (Tally::default(), [0; 9], 0);
+    for case in any_fused().take(100).chain([case("type=f16 input=3x2x9 filter=2x2x3")]) {
+        for dataset in Data::extreme_sets(&case).into_iter().map(|data| Dataset::new(&case, data)) {
+            for (pattern, index) in itertools::iproduct!(dataset.operands, 0..60) {
+                assert_eq!(value(&pattern, index).to_bits(), pattern.value(index).to_bits());
+            }
+            let tolerance = Tolerance::new(&case, &dataset);
+            for (index, reference, actual) in
+                itertools::iproduct!([0, tolerance.propagation.clean[0]], numbers, numbers)
+            {
+                let (expected, miss) =
+                    tolerance.measure_extreme(index, reference, actual, &mut tally);
+                let mut their_expected = 0.0;
+                let their_miss = measured(
+                    &tolerance,
+                    index,
+                    &[reference, actual],
+                    &mut theirs,
+                    &mut their_expected,
+                );
+                assert_eq!(
+                    (theirs, their_miss, their_expected.to_string()),
+                    (counts(&tally), miss, expected.to_string()),
+                    "{case}"
+                );
+                misses += u32::from(miss);
+            }
+        }
+    }
+    assert!(misses > 1000 && tally.sharp > 1000 && tally.blind > 100, "{tally:?}");
+}

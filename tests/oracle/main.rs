@@ -1,6 +1,7 @@
 //! The oracle's bounds and verdicts against `docs/judging.md`, and its C++ against its Rust.
 
 mod bounds;
+mod extreme;
 mod fused;
 mod header;
 mod scenarios;

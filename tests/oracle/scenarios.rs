@@ -74,7 +74,7 @@ fn right_algorithms_pass_in_every_setting() {
         all.into_iter().map(|node| node.case).filter(affordable).take(300).collect();
     assert_eq!(cases.len(), 300);
     for case in cases {
-        let checks = checks(&device, case.clone(), Arc::default(), Passes::Both);
+        let checks = checks(&device, case.clone(), Arc::default(), Passes::All);
         assert_eq!(checks.len(), 2);
         assert!(checks.iter().all(|check| check.status == Status::Pass), "{case}\n{checks:#?}");
     }

@@ -73,3 +73,13 @@ fn without_a_folder_it_prints_and_past_the_cap_it_says_so() {
     let large = ["dump", "-e", "input=64x64x999x999 filter=1x64x1x1", "--device", "cpu"];
     sandbox.run(&large).exits(3).says("--memory-limit");
 }
+
+#[test]
+fn the_extreme_pass_is_dumped_with_what_each_special_value_reaches() {
+    let sandbox = Sandbox::new();
+    let case = "type=f16 input=1x1x40 filter=1x1x1";
+    sandbox.run(&["dump", "-e", case, "--pass=extreme", "--device=cpu", "--out=d"]).exits(0);
+    let [x, y] = ["x", "y"].map(|name| array(&sandbox, &format!("d/{name}.npy")).1);
+    assert_eq!(x.iter().filter(|&&value| value != 0.0).count(), 6);
+    assert_eq!(format!("{y:?}"), format!("{:?}", Vec::from_iter(x.iter().map(|x| 16.0 * x))));
+}

@@ -9,6 +9,7 @@ mod diff_pages;
 mod errata;
 mod exits;
 mod expectations;
+mod extremes;
 mod faults;
 mod fixture;
 mod hunts;

@@ -8,7 +8,7 @@ use convspec::{
 use serde_json::json;
 
 use crate::{
-    common::Ran,
+    common::{Ran, Sandbox},
     reproducer::{CANNOT_RUN, DECLINED, FAULT, INCOMPLETE, RIGHT, Reproducer, run_that_failed},
 };
 
@@ -165,7 +165,9 @@ fn thin_data_tells_rounding_from_a_fault_and_is_the_oracles() {
         let expected = values(data);
         assert!(seen.chunks(expected.len()).any(|operands| operands == expected), "{data:?}");
     }
-    assert!(program.operands("").ends_with(&values(Data::REAL)));
+    assert!(
+        program.operands("").chunks(values(Data::REAL).len()).any(|it| it == values(Data::REAL))
+    );
 }
 
 #[test]
@@ -177,7 +179,7 @@ fn every_round_has_the_data_of_a_run() {
     assert!(sets.iter().all(|rounds| rounds.len() > 1), "{sets:?}");
     let expected: Vec<_> =
         sets.concat().into_iter().flat_map(|data| operands(&case, data)).collect();
-    assert!(Reproducer::of(line).operands("") == expected);
+    assert!(Reproducer::of(line).operands("").starts_with(&expected));
 }
 
 #[test]
@@ -204,4 +206,21 @@ fn a_nan_that_fails_a_run_is_a_fault() {
         .run("reads_workspace_on_dense")
         .exits(FAULT)
         .says("small integers\nFAULT: uninitialised workspace");
+}
+
+#[test]
+fn a_nan_that_is_dropped_is_reproduced_from_the_run_that_saw_it() {
+    let (sandbox, case) = (Sandbox::new(), "type=f16 input=3x2x9 filter=4x2x3 algo=direct");
+    sandbox
+        .run_planted(
+            r#"[{"fault": "nan_dropped"}]"#,
+            &["run", "-e", case, "--device=cpu", "--out=run"],
+        )
+        .exits(1);
+    let script = sandbox.run(&["repro", "run", "--framework=pytorch"]).exits(0);
+    script.says("= float(\"NaN\")").says("other_images = slice(28, 56)");
+    sandbox.run(&["repro", "run", "--out", "repro.cu"]).exits(0);
+    let program = Reproducer::build(sandbox);
+    program.run("").exits(RIGHT).says("running on NaN, infinities and overflow");
+    program.run("drops_nan").exits(FAULT).says("expected nan");
 }

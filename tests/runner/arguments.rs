@@ -22,7 +22,7 @@ fn bad_arguments_get_their_cause_and_leave_nothing_behind() {
         ("--timeout 0", 2, "above zero"),
         ("--max-time soon", 2, "90m"),
         ("--memory-limit 120%", 2, "at most 100%"),
-        ("--passes some", 2, "exact, real, both"),
+        ("--passes some", 2, "exact, real and extreme"),
         ("--gtest_output=json:x", 2, "only xml"),
         ("--device cpu --cuda_device=0", 2, "cannot be used with"),
         ("--device cpu bad.conv", 2, "stride"),

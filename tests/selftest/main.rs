@@ -65,5 +65,5 @@ fn escapes_and_alarms_fail_it_and_can_be_run_again() {
 #[test]
 fn a_selftest_in_which_nothing_ran_fails() {
     let ran = Sandbox::new().run(&[&QUICK[..], &["--memory-limit", "1KiB"]].concat());
-    ran.exits(1).says("rows in which nothing ran: 24");
+    ran.exits(1).says("rows in which nothing ran: 27");
 }

@@ -8,7 +8,7 @@ use crate::{
     },
     conv::{Algo, Case},
     device::{DeviceError, library::Refusal},
-    oracle::{Data, Dataset, Status, Tally},
+    oracle::{Data, Dataset, Pass, Status, Tally},
     outcome::Cause,
     plumbing::counted,
 };
@@ -89,7 +89,12 @@ fn inspect(
         return Ok(Some((status, declined.then_some(Cause::Declined), refusal.to_string())));
     }
     if ran.tallies.iter().all(|tally| tally.non_finite > 0)
-        && let Some((status, cause, reason)) = trace_poison(executor, engine, dataset)?
+        && let Some((status, cause, reason)) = trace_poison(
+            executor,
+            engine,
+            dataset,
+            ran.tallies.iter().map(|it| it.non_finite).min(),
+        )?
     {
         return Ok(Some((status, Some(cause), reason.into())));
     }
@@ -115,13 +120,17 @@ fn trace_poison(
     executor: &mut Executor<'_, '_>,
     engine: &mut Planned,
     dataset: &Dataset,
+    non_finite: Option<u64>,
 ) -> Result<Option<(Status, Cause, &'static str)>, DeviceError> {
     let none = Poison { workspace: 0, around_operands: 0, result: 0 };
-    let mut is_finite = |poison| -> Result<bool, DeviceError> {
+    let mut count = |poison| -> Result<_, DeviceError> {
         let executions = executor.run(&mut [&mut *engine], dataset, poison, 1)?;
-        Ok(executions[0].tallies.first().is_some_and(|tally| tally.non_finite == 0))
+        Ok(executions[0].tallies.first().map(|tally| tally.non_finite))
     };
-    Ok(if !is_finite(none)? {
+    // Extreme data may spread some by itself.
+    let own = count(none)?.filter(|&own| own == 0 || dataset.data.pass() == Pass::Extreme);
+    let mut is_finite = |poison| count(poison).map(|it| it == own);
+    Ok(if own.is_none() || own >= non_finite {
         None
     } else if is_finite(Poison { workspace: 0, ..Poison::NAN })? {
         Some((

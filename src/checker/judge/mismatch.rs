@@ -7,7 +7,7 @@ use crate::{
     },
     conv::Shape,
     device::DeviceError,
-    oracle::{Data, Dataset, Tally, Tolerance},
+    oracle::{Data, Dataset, Pass, Tally, Tolerance},
     outcome::{Cause, Harm, Mismatch, Number, Sample, Work},
 };
 
@@ -41,8 +41,10 @@ pub(super) fn describe(
             }
         }
     }
-    let wants_harm =
-        executor.takes_samples && executor.cx.task.work != Work::Hunt && tally.misses > 0;
+    let wants_harm = executor.takes_samples
+        && executor.cx.task.work != Work::Hunt
+        && tally.misses > 0
+        && dataset.data.pass() != Pass::Extreme;
     if wants_harm
         && engine.check.cause != Some(Cause::StrayWrite)
         && Data::has_real(executor.cx.case)

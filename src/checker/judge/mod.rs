@@ -2,6 +2,7 @@
 
 mod confirm;
 mod exact;
+mod extreme;
 mod guards;
 mod mismatch;
 mod passes;

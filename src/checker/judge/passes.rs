@@ -1,11 +1,11 @@
 //! The passes that a run asks for, one after another.
 
-use super::{exact, real};
+use super::{exact, extreme, real};
 use crate::{
     checker::{plan::note_launches, planned::Planned, run::Executor},
     conv::Algo,
     device::DeviceError,
-    oracle::{Data, Note, Passes, Status},
+    oracle::{Data, Note, Pass, Status},
     outcome::{Cause, Check},
 };
 
@@ -19,7 +19,11 @@ pub(super) fn passes(
         let Check { algo, status, cause, notes, .. } = &engine.check;
         if matches!(
             (algo, status, cause),
-            (Algo::Engine { .. }, Status::Wrong | Status::Imprecise, None)
+            (
+                Algo::Engine { .. },
+                Status::Wrong | Status::Imprecise,
+                None | Some(Cause::MadeFinite)
+            )
         ) && !notes.contains(&Note::Winograd)
             && executor
                 .kernels_of(engine)?
@@ -46,11 +50,14 @@ fn each_pass(
     engines: &mut [&mut Planned],
 ) -> Result<(), DeviceError> {
     let (passes, has_real) = (executor.cx.task.passes, Data::has_real(executor.cx.case));
-    if passes != Passes::Real || !has_real {
+    if passes.has(Pass::Exact) || !has_real {
         exact::exact_pass(executor, engines)?;
     }
-    if passes != Passes::Exact && has_real {
+    if passes.has(Pass::Real) && has_real {
         real::real_pass(executor, engines)?;
+    }
+    if passes.has(Pass::Extreme) {
+        extreme::extreme_pass(executor, engines)?;
     }
     for engine in engines.iter_mut().filter(|engine| !engine.is_out() && !engine.check.status.ran())
     {

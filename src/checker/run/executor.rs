@@ -20,7 +20,7 @@ use crate::{
         library::Refusal,
         memory::{Buffers, Region},
     },
-    oracle::{Dataset, Tally, Tolerance},
+    oracle::{Dataset, Extremes, Tally, Tolerance},
     outcome::Phase,
 };
 
@@ -59,6 +59,8 @@ pub(in crate::checker) struct Executor<'a, 'd> {
     references: &'a mut ReferenceCache<'d>,
     /// The reference of the data that is loaded: whole, or slabs that are still to compute.
     slabs: Vec<Slab>,
+    /// That data, if it is extreme.
+    extremes: Option<Extremes>,
 }
 
 /// The tally with the operands' digest before a batch. Each execution then has two: its result's,
@@ -82,7 +84,16 @@ impl<'a, 'd> Executor<'a, 'd> {
         let frames = frames.collect();
         let workspace_area = Region { address, len: memory.end() - address };
         let (turn, takes_samples) = (Some(Turn::take(cx, access)?), access != Access::Shared);
-        Ok(Self { cx, turn, takes_samples, frames, workspace_area, references, slabs: Vec::new() })
+        Ok(Self {
+            cx,
+            turn,
+            takes_samples,
+            frames,
+            workspace_area,
+            references,
+            slabs: Vec::new(),
+            extremes: None,
+        })
     }
 
     /// Lets a thread that wants the device alone have it. Nothing may be queued or loaded.
@@ -215,7 +226,9 @@ impl<'a, 'd> Executor<'a, 'd> {
 
     pub fn load_reference(&mut self, dataset: &Dataset) -> Result<(), DeviceError> {
         self.references.distrust(self.cx.device.arena.strays());
-        self.slabs = match self.references.place(dataset, self.cx.footprint.results) {
+        self.extremes = Extremes::of(self.cx.case, dataset.data);
+        let data_type = dataset.reference_type(self.cx.case);
+        self.slabs = match self.references.place(dataset, data_type, self.cx.footprint.results) {
             Slot::Kept(slab) => vec![slab],
             Slot::Free(slab) => {
                 self.compute(&slab)?;
@@ -316,7 +329,14 @@ impl<'a, 'd> Executor<'a, 'd> {
         let operands =
             self.cx.case.direction.operands().map(|role| self.frame(role.into()).tensor());
         self.cx.kernels.mark(Some(Phase::Reference))?;
-        self.cx.kernels.reference(self.cx.case, operands, slab)
+        let Some(extremes) = &self.extremes else {
+            return self.cx.kernels.reference(self.cx.case, operands, slab);
+        };
+        self.cx.kernels.paint(slab.region, 0)?;
+        extremes
+            .points
+            .iter()
+            .try_for_each(|point| self.cx.kernels.scatter(slab, point.reached, point.sum()))
     }
 
     fn digest_inputs(&self, tally: usize) -> Result<(), DeviceError> {

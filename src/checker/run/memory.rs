@@ -10,7 +10,7 @@ use crate::{
         DeviceError,
         arena::{Arena, Lease, aligned},
     },
-    oracle::Passes,
+    oracle::Pass,
 };
 
 /// A workspace is modest up to one of this many parts of the arena, or the size of the tensors.
@@ -121,10 +121,8 @@ impl<'d> Memory<'d> {
 /// One reference, or one of each kind where they will be wanted again.
 fn room_for_references(cx: &Context<'_>, reuses: bool) -> u64 {
     let room = |size: u64| aligned(cx.footprint.results.saturating_mul(size));
-    match (cx.task.passes, reuses) {
-        (Passes::Exact, false) => room(4),
-        (Passes::Exact, true) => room(4).saturating_mul(2),
-        (Passes::Both, true) => room(4).saturating_mul(2).saturating_add(room(8)),
-        (Passes::Real, _) | (Passes::Both, false) => room(8),
-    }
+    let sizes = [(Pass::Exact, 4), (Pass::Exact, 4), (Pass::Real, 8), (Pass::Extreme, 4)];
+    let rooms =
+        sizes.into_iter().filter(|&(pass, _)| cx.task.passes.has(pass)).map(|(_, size)| room(size));
+    rooms.fold(0, if reuses { u64::saturating_add } else { u64::max })
 }

@@ -45,12 +45,12 @@ impl<'d> ReferenceCache<'d> {
     }
 
     /// Finds a place for a reference of this many elements, in place of the latest ones if need be.
-    pub fn place(&mut self, dataset: &Dataset, elements: u64) -> Slot {
+    pub fn place(&mut self, dataset: &Dataset, data_type: DataType, elements: u64) -> Slot {
         if let Some((_, slab)) = self.kept.iter().find(|(kept, _)| *kept == dataset.operands) {
             let region = slab.region.part(0, elements * slab.data_type.size());
             return Slot::Kept(Slab { region, elements: 0..elements, ..*slab });
         }
-        let data_type = if dataset.data.is_real() { DataType::F64 } else { DataType::F32 };
+
         let (whole, size) = (self.lease.region, data_type.size());
         let slab = |offset, first, count| Slab {
             region: whole.part(offset, count * size),

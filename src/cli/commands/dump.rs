@@ -17,6 +17,7 @@ use crate::{
     },
     conv::{Case, Keyword, Real, TensorName},
     device::{Device, DeviceRequest},
+    oracle::Pass,
     outcome::Work,
     plumbing::{remove_if_present, replace_file},
     runner::{Demand, DeviceChoice, PoolOptions, allot},
@@ -24,7 +25,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Writes x.npy, w.npy and y.npy as f64, in N, C, spatial order: the real pass's two operands, and the
+Writes x.npy, w.npy and y.npy as f64, in N, C, spatial order: the pass's two operands, and the
 reference with alpha and beta applied. With beta, prior.npy is what the result's buffer held. A fused
 case adds scale.npy, z.npy and bias.npy as it has them, and its result has the fused steps applied.
 Several cases get a numbered folder each. The device is `auto` unless one is named.
@@ -39,6 +40,9 @@ pub(crate) struct Args {
     /// The folder to write to; without it the tensors are printed
     #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Whose data: exact, real or extreme
+    #[arg(long, value_name = "PASS", default_value_t = Pass::Real)]
+    pass: Pass,
 
     #[command(flatten)]
     devices: DeviceArgs,
@@ -65,7 +69,7 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
 
     for (number, entry) in graph.entries.iter().enumerate() {
         let case = &graph.cases[entry.case.0 as usize].case;
-        let dump = checker.dump(case)?;
+        let dump = checker.dump(case, args.pass)?;
         let Some(out) = &args.out else {
             print(|out| show(out, case, &dump))?;
             continue;

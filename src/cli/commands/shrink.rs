@@ -125,7 +125,7 @@ fn shrink_each(
     exit::say(format!("shrinking {} of {seen} failing checks", failures.len()));
     let mut exit = Exit::Success;
     for (position, failure) in failures.iter().enumerate() {
-        let Failure { start, algo, status } = failure;
+        let Failure { start, algo, status, .. } = failure;
         let left = shrinker.deadline.saturating_duration_since(Instant::now());
         let started = Instant::now();
         let result = shrinker.shrink(failure, left.div_f64((failures.len() - position) as f64));
@@ -169,7 +169,7 @@ fn stopped(shrinker: &Shrinker<'_>) -> Option<Result<Exit, Stop>> {
 
 /// A test with the case on one line, under comments that say what was found.
 fn written(number: usize, failure: &Failure, shrunk: &Shrunk, device: &str) -> String {
-    let Failure { start, algo, status } = failure;
+    let Failure { start, algo, status, .. } = failure;
     let mut text = format!("# {status} in {algo} on {device}, shrunk from\n#   {start}\n");
     text.extend(shrunk.edges.iter().map(|edge| format!("# {edge}\n")));
     if !shrunk.finished {

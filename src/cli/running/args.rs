@@ -27,8 +27,8 @@ pub(crate) struct RunArgs {
     #[arg(long, value_name = "DIR")]
     pub failed_in: Option<PathBuf>,
 
-    /// exact (is it wrong?), real (is it imprecise?) or both
-    #[arg(long, value_name = "PASSES", default_value_t = Passes::Both)]
+    /// Some of exact (is it wrong?), real (is it imprecise?) and extreme (are NaN and overflow passed on?)
+    #[arg(long, value_name = "PASSES", default_value_t = Passes::All, value_parser = Passes::from_list)]
     pub passes: Passes,
 
     /// Run each case once on any device, once on each-model of GPU, or once on each-device

@@ -14,12 +14,12 @@ use crate::{
     conv::{Case, DataType},
     device::{
         DeviceError,
-        elements::{load, load_bits, store_bits},
+        elements::{load, load_bits, store, store_bits},
         frame::{Content, Frame, Workspace, noise},
         kernels::{Comparison, Kernels, MOST_TALLIES, Slab},
         memory::Region,
     },
-    oracle::{Pattern, Tally, Terms, mix},
+    oracle::{Lattice, Pattern, Tally, Terms, mix},
     outcome::Phase,
 };
 
@@ -83,6 +83,15 @@ impl Kernels for CpuKernels {
 
     fn reference(&self, case: &Case, [a, b]: [Region; 2], slab: &Slab) -> Result<(), DeviceError> {
         self.memory.with([a, b, slab.region], |[a, b, out]| reference(case, [a, b], slab, out))
+    }
+
+    fn scatter(&self, slab: &Slab, lattice: Lattice, value: f64) -> Result<(), DeviceError> {
+        let indices = (0..lattice.elements()).map(|number| lattice.index(number));
+        self.memory.with([slab.region], |[bytes]| {
+            for index in indices.filter(|index| slab.elements.contains(index)) {
+                store(bytes, slab.data_type, index - slab.elements.start, value);
+            }
+        })
     }
 
     fn compare(&self, comparison: &Comparison<'_>, tally: usize) -> Result<(), DeviceError> {
@@ -187,6 +196,9 @@ fn measure(
     actual: f64,
     tally: &mut Tally,
 ) -> (f64, bool) {
+    if tolerance.propagation.applies() {
+        return tolerance.measure_extreme(index, reference, actual, tally);
+    }
     let held = |pattern: Option<Pattern>, kind: DataType, index, absent| {
         pattern.map_or(absent, |pattern| kind.round(pattern.value(index)))
     };

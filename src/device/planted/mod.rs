@@ -6,6 +6,7 @@ mod plant;
 use std::{io::Write, rc::Rc};
 
 use self::faulty::{Faulty, TILE_WORKSPACE, each};
+pub use self::plant::{Fault, Plant};
 use crate::{
     conv::{Algo, Bytes, Case, DataType, Probe, Role, Shape, TensorName},
     device::{
@@ -17,8 +18,6 @@ use crate::{
     },
     oracle::Note,
 };
-
-pub use self::plant::{Fault, Plant};
 
 pub(super) struct Planted {
     pub library: Box<dyn Library>,
@@ -119,6 +118,22 @@ impl Plan for Faulty {
                 self.with_altered(buffers, second, narrow)?;
                 Ok(self.kernels.write(buffers.tensor(first).address, &original)?)
             }
+            Fault::Saturates => self.with_altered(buffers, role, |values, shape| {
+                each(values, shape, |_, value| {
+                    value.clamp(-data_type.largest(), data_type.largest())
+                });
+            }),
+            Fault::NanDropped => self.with_altered(buffers, role, |values, shape| {
+                each(values, shape, |_, value| if value.is_nan() { 0.0 } else { value });
+            }),
+            Fault::NanLeaks => self.with_altered(buffers, role, |values, shape| {
+                let (first, others) = values.split_at_mut(values.len() / shape[0] as usize);
+                others
+                    .iter_mut()
+                    .zip(first)
+                    .filter(|(_, own)| own.is_nan())
+                    .for_each(|(other, own)| *other = *own);
+            }),
             Fault::BetaIgnored => {
                 self.alter(buffers, role, |values, _| values.fill(0.0))?;
                 self.plan.execute(buffers)

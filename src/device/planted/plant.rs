@@ -45,6 +45,12 @@ keywords! {
         ChangesOperand = "changes_operand",
         /// The operands are rounded to f16.
         HalfPrecision = "half_precision",
+        /// An infinity in the result becomes its type's largest value.
+        Saturates = "saturates",
+        /// A NaN in the result becomes 0.
+        NanDropped = "nan_dropped",
+        /// A NaN in the first image reaches the second.
+        NanLeaks = "nan_leaks",
         /// One execution in ten has an element off by one.
         OneRunInTen = "one_run_in_ten",
         /// It is accepted when planned and refused when run.

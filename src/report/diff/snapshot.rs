@@ -7,7 +7,7 @@ use crate::{
     conv::{Algo, Selector},
     fault::Culprit,
     known::{Finding, KnownFailure},
-    oracle::{Passes, Status},
+    oracle::{Pass, Passes, Status},
     outcome::{Cause, Check, Heuristic, Reach},
     report::judged::{DeviceResult, JudgedCase},
 };
@@ -139,7 +139,13 @@ impl Snapshot {
         };
         let kept = |Failed { result, check, fault, .. }| {
             let (algo, cudnn) = (check.algo.clone(), result.device.record.info.cudnn());
-            let known = KnownFailure { status: check.status, algo, reach: check.reach, cudnn };
+            let known = KnownFailure {
+                status: check.status,
+                algo,
+                reach: check.reach,
+                needs_extremes: check.needs_extremes(),
+                cudnn,
+            };
             OldFailure {
                 fault,
                 known,
@@ -200,7 +206,7 @@ impl Snapshot {
         }
         // What showed the failure once is enough to show it again.
         let passes = match &self.setup {
-            Some((_, passes)) if *passes == case.run.passes => Passes::Both,
+            Some((_, passes)) if passes.or(case.run.passes) == case.run.passes => Passes::All,
             _ => case.run.passes,
         };
         let selectors = if self.selects_as(case) {
@@ -228,7 +234,11 @@ impl Snapshot {
 
     fn like(&self, failed: &Failed) -> impl Iterator<Item = &OldFailure> {
         let failures = self.failures.iter();
-        failures.filter(|old| old.known.status == failed.check.status && failed.continues(old))
+        failures.filter(|old| {
+            (old.known.status, old.known.needs_extremes)
+                == (failed.check.status, failed.check.needs_extremes())
+                && failed.continues(old)
+        })
     }
 
     /// Whether this run of the case would have shown a failure that `case` has.
@@ -239,9 +249,12 @@ impl Snapshot {
                 || check.picked_by.iter().any(|&pick| *selector == Selector::Pick(pick))
                 || (*selector == Selector::Heuristic && check.reach == Some(Reach::Default))
         };
-        let needs_real = check.status == Status::Imprecise;
-        let has_pass = [Passes::Both, case.run.passes].contains(passes)
-            || needs_real != (*passes == Passes::Exact);
+        let has_pass = passes.or(case.run.passes) == *passes
+            || passes.has(match check.status {
+                _ if check.needs_extremes() => Pass::Extreme,
+                Status::Imprecise => Pass::Real,
+                _ => Pass::Exact,
+            });
         let hides = |algo: &Algo| match algo {
             Algo::Step(_) => algo.selector().names(&check.algo),
             _ => *algo == check.algo.family(),

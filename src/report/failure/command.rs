@@ -29,7 +29,7 @@ pub(super) fn reproducing(case: &JudgedCase, result: &DeviceResult, finding: &Fi
             }
         }
     }
-    if run.passes != Passes::Both {
+    if !matches!(run.passes, Passes::All | Passes::Both) {
         words.push(format!("--passes {}", run.passes));
     }
     if device.memory_limit > DEFAULT_MEMORY_LIMIT && may_outgrow_default(case, result, finding) {

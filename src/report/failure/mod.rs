@@ -19,6 +19,8 @@ use crate::{
     outcome::{Check, Harm, Mismatch},
 };
 
+/// What is said of a failure that no ordinary data shows.
+pub(super) const ON_EXTREMES: &str = "only on NaN, infinity or overflow";
 const LONGEST_HEADLINE: usize = 300;
 const LONGEST_REASON: usize = 2000;
 const SAMPLES: usize = 5;

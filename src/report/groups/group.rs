@@ -13,7 +13,7 @@ use crate::{
     outcome::Reach,
     report::{
         Runs,
-        failure::{Failure, gist, reach},
+        failure::{Failure, ON_EXTREMES, gist, reach},
         judged::{DeviceResult, JudgedCase},
         text::{counted, grouped, listed},
     },
@@ -34,6 +34,8 @@ keywords! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::report) struct Place {
     pub standing: Standing,
+    /// Whether it takes NaN, infinities or overflow.
+    pub needs_extremes: bool,
     /// Puts a failure without a reach after those with one.
     pub(super) unranked: bool,
     pub reach: Option<Reach>,
@@ -121,6 +123,7 @@ impl FailureGroup {
         let reach = finding.concerns();
         let place = Place {
             standing,
+            needs_extremes: finding.needs_extremes,
             unranked: reach.is_none(),
             reach,
             unsent: case.selected.settings.recorded.is_none()
@@ -198,6 +201,7 @@ impl FailureGroup {
     pub fn tags(&self) -> Vec<&'static str> {
         let place = self.place();
         let mut tags = vec![place.standing.word()];
+        tags.extend(place.needs_extremes.then_some(ON_EXTREMES));
         tags.extend(place.reach.map(reach::in_brief));
         tags.extend(place.unsent.then_some("no framework sends it"));
         tags
@@ -285,6 +289,7 @@ impl FailureGroup {
         self.symptoms.iter().map(move |(&(place, operation, data_type), symptom)| {
             let kind = format!("{operation} {data_type} {}", listed(&symptom.layouts, 4));
             let mut parts = vec![status_word(place.status), &kind];
+            parts.extend(place.needs_extremes.then_some(ON_EXTREMES));
             parts.extend(place.reach.map(reach::in_brief));
             parts.extend(place.unsent.then_some("no framework sends it"));
             parts.extend((place.standing == Standing::Known && !is_known).then_some("known"));

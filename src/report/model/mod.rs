@@ -56,6 +56,7 @@ struct Failure {
     direction: Direction,
     status: Status,
     harm: Option<Harm>,
+    needs_extremes: bool,
     is_recorded: bool,
     is_known: bool,
 }
@@ -92,6 +93,7 @@ impl Model {
                 direction: case.direction,
                 status,
                 harm,
+                needs_extremes: finding.needs_extremes,
                 is_recorded,
                 is_known,
             });

@@ -9,7 +9,7 @@ use crate::{
     conv::Direction,
     oracle::Status,
     report::{
-        failure::{harm_in_words, percent},
+        failure::{ON_EXTREMES, harm_in_words, percent},
         text::{counted, grouped, listed},
     },
 };
@@ -59,6 +59,14 @@ impl Model {
     }
 
     fn wrong(&self, failures: &[&Failure]) -> String {
+        let (extreme, ordinary): (Vec<_>, Vec<_>) =
+            failures.iter().partition(|it| it.needs_extremes);
+        let kinds = [ordinary, extreme].into_iter().filter(|kind| !kind.is_empty());
+        kinds.map(|kind| self.wrong_alike(&kind)).join(". ")
+    }
+
+    /// The same for failures that all need extreme data, or of which none does.
+    fn wrong_alike(&self, failures: &[&Failure]) -> String {
         let (batches, sizes): (Vec<&Failure>, Vec<_>) =
             failures.iter().partition(|it| self.is_of_a_batch(it));
         let places = [
@@ -91,11 +99,12 @@ impl Model {
                 format!("is off by {}", percent(error(worst)))
             }
             Some(harm) if harm.error.is_none() => harm_in_words(harm),
-            _ => symptom(worst.status).to_owned(),
+            _ => symptom(worst).to_owned(),
         };
         let known = if failures.iter().all(|it| it.is_known) { ", as is known" } else { "" };
+        let data = if worst.needs_extremes { format!(" {ON_EXTREMES},") } else { String::new() };
         format!(
-            "Wrong at {places}, in {}: the {} {how}{known}",
+            "Wrong{data} at {places}, in {}: the {} {how}{known}",
             counted(layers as u64, "layer"),
             result(worst.direction)
         )
@@ -113,7 +122,7 @@ impl Model {
                 .harm
                 .map(|harm| format!(": on real data it {}", harm_in_words(harm)))
                 .unwrap_or_default();
-            let what = format!("The {} {}{harm}.", result(it.direction), symptom(it.status));
+            let what = format!("The {} {}{harm}.", result(it.direction), symptom(it));
             [layer, it.batch.to_string(), it.size.iter().join("x"), what]
         })
     }
@@ -185,8 +194,11 @@ fn result(direction: Direction) -> &'static str {
     }
 }
 
-fn symptom(status: Status) -> &'static str {
-    match status {
+fn symptom(failure: &Failure) -> &'static str {
+    match failure.status {
+        Status::Wrong if failure.needs_extremes => {
+            "loses such a value, or lets it into another image"
+        }
         Status::Crash => "crashes",
         Status::Timeout => "hangs",
         Status::OutOfBounds => "uses memory that is not its own",

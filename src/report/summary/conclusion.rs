@@ -1,12 +1,13 @@
 //! Whether a run is green, and all that a reader must know before trusting that.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::Summary;
 use crate::{
     conv::keywords,
     journal::Ending,
-    oracle::Status,
+    oracle::{Pass, Status},
     outcome::{PLANT_VARIABLE, Work},
     report::{
         failure::gist,
@@ -187,6 +188,12 @@ impl Summary<'_> {
             (counts.inconclusive, "passing check", too_wide),
             (counts.partly_covered, "passing check", "covered only part of a long reduction."),
             (counts.too_slow, "passing check", "got fewer sets of data, as the engine is slow."),
+            (
+                counts.spreading,
+                "passing check",
+                "spread a NaN or an infinity within its image, as padded tiles and transforms do.",
+            ),
+            (counts.flushing, "passing check", "took a subnormal for 0."),
             (unused, "case", "of the baseline had no counterpart in this run."),
         ];
         let remarks = remarks.into_iter().filter(|&(count, ..)| count > 0);
@@ -197,9 +204,13 @@ impl Summary<'_> {
         });
         let compiled = "The engines that compile at run time were left out, by --skip-compiled.";
         let compiled = self.runs.first().skips_compiled.then(|| compiled.to_owned());
+        let has_extreme = self.runs.records().map(|run| run.passes.has(Pass::Extreme));
+        let uneven = (!has_extreme.into_iter().all_equal())
+            .then(|| "Only some of the shards made the extreme pass.".to_owned());
         let left_out = self.left_out.iter().take(GAPS).map(|(_, sentence)| sentence.clone());
         compiled
             .into_iter()
+            .chain(uneven)
             .chain(remarks)
             .chain(dormant)
             .chain(left_out)

@@ -24,6 +24,9 @@ pub(in crate::report) struct Counts {
     pub partly_covered: u64,
     /// Passing checks that got fewer sets of data than their case asks for.
     pub too_slow: u64,
+    /// Passing checks that spread a NaN or an infinity, and those that flush subnormals.
+    pub spreading: u64,
+    pub flushing: u64,
     /// Passing checks that an earlier release cleared of a failure beside a stray write.
     pub cleared: u64,
     /// Checks that failed before they were executed, where the spec does not say that they do.
@@ -73,6 +76,8 @@ impl Counts {
             if check.status == Status::Pass {
                 self.inconclusive += u64::from(check.precision.is_some_and(|p| !p.conclusive));
                 self.too_slow += u64::from(check.most_sets.is_some());
+                self.spreading += u64::from(check.spreads);
+                self.flushing += u64::from(check.flushes);
                 self.cleared += u64::from(check.reason.is_some());
                 let own = check.exact.filter(|_| check.covered_by.is_none());
                 self.partly_covered += u64::from(own.is_some_and(|exact| exact.covered < 1.0));

@@ -5,6 +5,7 @@ use crate::{
     framework::outside_contract,
     outcome::Reach,
     report::{
+        failure::ON_EXTREMES,
         groups::FailureGroups,
         judged::JudgedCase,
         text::{counted, grouped},
@@ -33,10 +34,16 @@ pub(super) struct Tally {
     default: u64,
     /// Of engines in a journal that did not record reach.
     unrecorded: u64,
+    /// Those that need extreme data, which are in none of the other counts.
+    extreme: u64,
 }
 
 impl Tally {
-    fn add(&mut self, reach: Option<Reach>, is_an_engines: bool) {
+    fn add(&mut self, reach: Option<Reach>, is_an_engines: bool, needs_extremes: bool) {
+        if needs_extremes {
+            self.extreme += 1;
+            return;
+        }
         self.all += 1;
         self.default += u64::from(reach == Some(Reach::Default));
         self.unrecorded += u64::from(reach.is_none() && is_an_engines);
@@ -48,7 +55,13 @@ impl Tally {
             (0, unrecorded) => format!("{} of unknown reach", grouped(unrecorded)),
             (default, _) => format!("{} on a default pick", grouped(default)),
         };
-        (self.all > 0).then(|| format!("{}, {reach}", counted(self.all, noun)))
+        let ordinary = format!("{}, {reach}", counted(self.all, noun));
+        match (self.all, self.extreme) {
+            (0, 0) => None,
+            (_, 0) => Some(ordinary),
+            (0, extreme) => Some(format!("{}, {ON_EXTREMES}", counted(extreme, noun))),
+            (_, extreme) => Some(format!("{ordinary}; {} more {ON_EXTREMES}", grouped(extreme))),
+        }
     }
 }
 
@@ -58,7 +71,7 @@ impl Reaches {
         self.counts_faults = true;
         for group in groups.all() {
             let tally = if group.is_known() { &mut self.known } else { &mut self.failures };
-            tally.add(group.place().reach, false);
+            tally.add(group.place().reach, false, group.place().needs_extremes);
         }
     }
 
@@ -67,7 +80,7 @@ impl Reaches {
             let tally = if finding.excuse.is_some() { &mut self.known } else { &mut self.failures };
             let is_an_engines =
                 finding.status.is_failure() && !matches!(finding.algo, Algo::Probe(_));
-            tally.add(finding.concerns(), is_an_engines);
+            tally.add(finding.concerns(), is_an_engines, finding.needs_extremes);
         }
         let checks = case.checks();
         let reaches = checks.filter(|check| check.status.ran()).filter_map(|check| check.reach);

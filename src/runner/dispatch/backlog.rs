@@ -76,11 +76,10 @@ impl<'a> Backlog<'a> {
             let cases = jobs.into_iter().flat_map(|job| job.cases.clone()).map(CaseId);
             backlog.gather(cases.filter(|&case| wanted(case)), &mut pieces);
         }
-        // This allows for half the speed and four times the estimate, twice over.
-        let lead = (16 * workers + lanes) as f64;
+        
         let first = |piece: &Piece| backlog.cases[piece.cases.start as usize].0 as usize;
         let of = |piece: &Piece| (tests[first(piece)], &graph.cases[first(piece)]);
-        backlog.pieces = arrange(pieces, of, [lead, 4.0 * lanes as f64]).into();
+        backlog.pieces = arrange(pieces, of, [workers, lanes]).into();
         backlog
     }
 

@@ -53,12 +53,12 @@ pub(super) fn sweeps<'g>(graph: &'g JobGraph, tests: &[u32]) -> impl Iterator<It
 }
 
 /// Spreads each test's pieces evenly over the run; `of` gives a piece's test and first case. A case
-/// must start while `lead` times its cost is still to do, on the device and on the host, or it could hold
+/// must start while many times its cost is still to do, on the device and on the host, or it could hold
 /// up the end.
 pub(super) fn arrange<'g>(
     mut pieces: Vec<Piece>,
     of: impl Fn(&Piece) -> (u32, &'g CaseNode),
-    [lead, host_lead]: [f64; 2],
+    [workers, lanes]: [usize; 2],
 ) -> Vec<Piece> {
     let test = |piece: &Piece| of(piece).0;
     let host = |piece: &Piece| {
@@ -68,6 +68,10 @@ pub(super) fn arrange<'g>(
     let host_total: f64 = pieces.iter().map(host).sum();
     let seconds = |piece: &Piece| f64::from(piece.seconds);
     let total: f64 = pieces.iter().map(seconds).sum();
+// This allows for half the speed and four times the estimate, twice over.
+let lead = (16 * workers + lanes) as f64;
+let is_host_bound = host_total / lanes as f64 > total;
+let host_lead = if is_host_bound { 4.0 * lanes as f64 } else { 0.0 };
 
     pieces.sort_by_key(test);
     let mut starts = Vec::with_capacity(pieces.len());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{CompiledKernels, CudaKernels, Images};
 use crate::{
     compiler::{Program, compile},
-    conv::{Bytes, Case, DataType},
+    conv::{Bytes, Case},
     device::{
         backend::Backend,
         cpu::Cpu,
@@ -18,7 +18,8 @@ use crate::{
         kernels::{Comparison, Kernels, Slab},
         memory::Region,
     },
-    oracle::{Data, Dataset, Part, Tally, Tolerance},
+    oracle::{Data, Dataset, Extremes, Part, Pass, Tally, Tolerance},
+    outcome::Number,
 };
 
 const MEMORY: Bytes = Bytes::mib(256);
@@ -50,13 +51,21 @@ fn observe(
         frame
     });
     let result = Frame::new(&case.tensor(case.direction.result()), quarter(2).address);
-    let data_type = if data.is_real() { DataType::F64 } else { DataType::F32 };
+    let data_type = dataset.reference_type(case);
     let all = result.shape.elements();
     let elements = if case.seed.is_multiple_of(3) { all / 3..all - all / 4 } else { 0..all };
     let count = elements.end - elements.start;
     let slab =
         Slab { region: quarter(3).part(1 << 20, count * data_type.size()), data_type, elements };
-    kernels.reference(case, operands.each_ref().map(Frame::tensor), &slab).unwrap();
+    if let Some(extremes) = Extremes::of(case, data) {
+        kernels.paint(slab.region, 0).unwrap();
+        extremes
+            .points
+            .iter()
+            .for_each(|point| kernels.scatter(&slab, point.reached, point.sum()).unwrap());
+    } else {
+        kernels.reference(case, operands.each_ref().map(Frame::tensor), &slab).unwrap();
+    }
 
     let workspace = Workspace::new(quarter(3), 1001);
     kernels
@@ -113,16 +122,22 @@ fn the_gpu_fills_convolves_and_compares_as_the_cpu_does() {
             .filter(|case| case.geometry.flops() <= 2e7 && case.tensor_bytes().0 <= 10_000_000)
             .take(count)
     });
-    for (case, data) in
-        cases.zip([Data::Dense { draw: 0 }, Data::REAL, thin[0], thin[1]].iter().cycle())
-    {
-        let data = if data.is_real() { Data::typical(&case) } else { *data };
+    for (case, data) in cases.zip(
+        [Data::Dense { draw: 0 }, Data::REAL, thin[0], thin[1], Data::Extreme { set: 0 }]
+            .iter()
+            .cycle(),
+    ) {
+        let is_lacking = data.is_real()
+            || (data.pass() == Pass::Extreme && Extremes::of(&case, *data).is_none());
+        let data = if is_lacking { Data::typical(&case) } else { *data };
         let (operands, reference, tally) = observe(&on_gpu, memory.region().address, &case, data);
         let (true_operands, true_reference, true_tally) = observe(&*on_cpu, 0, &case, data);
         assert!(operands == true_operands, "operands of {data:?} for {case}");
         let allowed =
             if data.is_real() { 1e-12 * (1.0 + true_tally.largest_reference) } else { 0.0 };
-        let near = |a: f64, b: f64| (a - b).abs() <= allowed * (1.0 + case.alpha.0.abs());
+        let near = |a: f64, b: f64| {
+            Number(a) == Number(b) || (a - b).abs() <= allowed * (1.0 + case.alpha.0.abs())
+        };
         let apart = reference.iter().zip(&true_reference).position(|(&a, &b)| !near(a, b));
         assert_eq!(apart, None, "reference of {data:?} for {case}");
 

@@ -5,7 +5,7 @@ use crate::{
         contraction::Contraction,
         frame::{self, Content},
     },
-    oracle::Tolerance,
+    oracle::{Lattice, Tolerance},
 };
 
 #[repr(C)]
@@ -121,4 +121,15 @@ pub(super) struct Reference {
     pub terms_lead_first: u64,
     pub window_by_term: u64,
     pub plain_by_term: u64,
+}
+
+#[repr(C)]
+pub(super) struct Scatter {
+    pub lattice: Lattice,
+    pub count: u64,
+    pub value: f64,
+    pub result: u64,
+    pub data_type: u64,
+    pub first_element: u64,
+    pub elements: u64,
 }

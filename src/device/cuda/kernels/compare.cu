@@ -201,6 +201,14 @@ __device__ inline void compare_steps(const CompareFused& job) {
   });
 }
 
+__device__ inline void compare_extremes(const Compare& job) {
+    compare_with<true>(job, [&](u64 index, double reference, double, double actual, Counts<u32>& counts, double& expected) {
+        // Nearly all are zeros.
+        if (reference == 0 && actual == 0 && job.tolerance.epilogue.function <= Epilogue::ELU) return counts.compared++, expected = 0, false;
+        return measure_extreme(job.tolerance, index, reference, actual, counts, expected);
+    });
+}
+
 struct Digest {
   const u64* words;
   u64 count;

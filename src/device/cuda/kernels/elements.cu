@@ -42,7 +42,7 @@ __device__ inline T decode(int type, u64 bits) {
   }
 }
 
-// `value` is finite.
+// `value` is no NaN.
 __device__ inline u64 encode(int type, double value) {
   switch (type) {
     case F64: return (u64)__double_as_longlong(value);
@@ -55,6 +55,11 @@ __device__ inline u64 encode(int type, double value) {
     case I8: return (unsigned char)(int)fmin(fmax(rint(value), -128.0), 127.0);
     default: return (u32)(int)fmin(fmax(rint(value), -2147483648.0), 2147483647.0);
   }
+}
+
+// The same for any value.
+__device__ inline u64 encode_any(int type, double value) {
+    return value != value ? ~0ull >> (64 - 8 * size_of(type) + !signbit(value)) : encode(type, value);
 }
 
 __device__ inline u64 thread_number() { return (u64)blockIdx.x * BLOCK + threadIdx.x; }

@@ -10,6 +10,10 @@ KERNEL(fill, Fill, 3, fill_frame)
 KERNEL(compare, Compare, 3, compare_plain)
 #elif defined ONLY_compare_fused
 KERNEL(compare_fused, CompareFused, 2, compare_steps)
+#elif defined ONLY_compare_extreme
+KERNEL(compare_extreme, Compare, 3, compare_extremes)
+#elif defined ONLY_scatter
+KERNEL(scatter, Scatter, 1, scatter_value)
 #elif defined ONLY_digest
 KERNEL(digest, Digest, 1, digest_words)
 #elif defined ONLY_stall

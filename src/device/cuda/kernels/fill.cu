@@ -89,6 +89,17 @@ __device__ inline bool fill_evenly(ulonglong2* place, u64 index, u64 step, const
     return true;
 }
 
+// Whether so many elements from `index` on, `step` apart, may have one of the pattern's points.
+__device__ inline bool may_have_point(const Pattern& pattern, u64 index, u64 step, u64 count) {
+    bool found = false;
+#pragma unroll
+    for (int point = 0; point < 6; point++) {
+        const u64 past = pattern.points.at[point] - index;
+        if (past < count * step) found |= modulo(past, step) == 0;
+    }
+    return found;
+}
+
 __device__ inline void fill_frame(const Fill& job) {
   const int type = (int)job.frame.type, size = size_of(type);
   const int in_word = 8 / size, bits_each = 8 * size;
@@ -104,6 +115,12 @@ __device__ inline void fill_frame(const Fill& job) {
     }
     if (job.elements.kind == Content::DATA && cursor.is_even(job.frame, slot, RUN / size)) {
             const Pattern& pattern = job.elements.pattern;
+            if (pattern.kind == Pattern::POINTS && !may_have_point(pattern, cursor.index, job.frame.step, RUN / size)) {
+                const u64 ones = size == 8 ? 1 : size == 4 ? 0x0000000100000001ull : 0x0001000100010001ull;
+                const u64 same = encode(type, pattern.points.elsewhere) * ones;
+                place[0] = place[1] = ulonglong2{same, same};
+                continue;
+            }
             if (type == F32 && fill_evenly<F32>(place, cursor.index, job.frame.step, pattern)) continue;
             if (type == F16 && fill_evenly<F16>(place, cursor.index, job.frame.step, pattern)) continue;
             if (type == BF16 && fill_evenly<BF16>(place, cursor.index, job.frame.step, pattern)) continue;
@@ -122,7 +139,7 @@ __device__ inline void fill_frame(const Fill& job) {
         } else if (job.elements.kind != Content::DATA) {
           bits = job.elements.byte * 0x0101010101010101ull;
         } else {
-          bits = encode(type, channel_value_of(job.elements.pattern, cursor.index));
+          bits = encode_any(type, channel_value_of(job.elements.pattern, cursor.index));
         }
         word |= bits << (64 - bits_each) >> (64 - bits_each) << at * bits_each;
       }

@@ -26,7 +26,7 @@ use crate::{
         kernels::{Comparison, Kernels, MOST_TALLIES, Slab},
         memory::Region,
     },
-    oracle::{Pattern, Tally},
+    oracle::{Lattice, Pattern, Tally},
     outcome::Phase,
 };
 
@@ -132,6 +132,19 @@ impl Kernels for CudaKernels {
         })
     }
 
+    fn scatter(&self, slab: &Slab, lattice: Lattice, value: f64) -> Result<(), DeviceError> {
+        let job = arguments::Scatter {
+            lattice,
+            count: lattice.elements(),
+            value,
+            result: slab.region.address,
+            data_type: slab.data_type as u64,
+            first_element: slab.elements.start,
+            elements: slab.elements.end - slab.elements.start,
+        };
+        self.stream.launch(&self.program.scatter, self.grid(job.count), &job)
+    }
+
     fn compare(&self, comparison: &Comparison<'_>, tally: usize) -> Result<(), DeviceError> {
         let Comparison { result, slab, .. } = *comparison;
         let content = |pattern: Option<Pattern>| pattern.map_or(Content::Byte(0), Content::Data);
@@ -153,6 +166,10 @@ impl Kernels for CudaKernels {
             tally: self.tally(tally),
         };
         let grid = self.grid((result.region.len / RUN * 4).max(job.bands.len));
+        if job.tolerance.propagation.applies() {
+            let job = arguments::Compare { prior: Content::Byte(0), ..job };
+            return self.stream.launch(&self.program.compare_extreme, grid, &job);
+        }
         let Some((fused, channel_type)) = comparison.fused else {
             return self.stream.launch(&self.program.compare, grid, &job);
         };

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, thread};
 
-use super::arguments::{Compare, CompareFused, Digest, Fill, Reference};
+use super::arguments::{Compare, CompareFused, Digest, Fill, Reference, Scatter};
 use crate::device::{
     DeviceError,
     cuda::{
@@ -18,6 +18,7 @@ const SOURCE: &str = concat!(
     include_str!("elements.cu"),
     include_str!("fill.cu"),
     include_str!("compare.cu"),
+    include_str!("scatter.cu"),
     include_str!("contraction.cu"),
     include_str!("direct.cu"),
     include_str!("tiled.cu"),
@@ -55,7 +56,9 @@ macro_rules! kernels {
 }
 
 kernels! {
-    fill(Fill), compare(Compare), compare_fused(CompareFused), digest(Digest), stall(u64),
+    fill(Fill), compare(Compare), compare_fused(CompareFused), compare_extreme(Compare),
+    scatter(Scatter),
+    digest(Digest), stall(u64),
     direct_f32(Reference), narrow_f32(Reference), wide_f32(Reference),
     direct_f64(Reference), narrow_f64(Reference), wide_f64(Reference),
 }
