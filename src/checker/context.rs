@@ -100,6 +100,11 @@ impl<'a> Context<'a> {
         (self.report)(Progress::Picked { case: self.id, algos });
     }
 
+    /// Reports what is known of a check before it is launched, in case that it takes the worker down.
+    pub fn announce(&self, check: Check) {
+        (self.report)(Progress::Launching { case: self.id, check: Box::new(check) });
+    }
+
     /// Reports a check at once, so that a later crash cannot lose it.
     pub fn secure(&self, check: &Check) {
         (self.report)(Progress::Checked { case: self.id, check: Box::new(check.clone()) });

@@ -107,6 +107,7 @@ impl Planned {
             covered_by: None,
             precision: None,
             fails_customary: false,
+            kernels: Vec::new(),
             spreads: false,
             flushes: false,
             ..self.check.clone()

@@ -49,7 +49,7 @@ pub struct Hints {
     pub only_proposed: Vec<Algo>,
     /// Those that may write outside their memory. They run alone, where they can harm no other check.
     pub strays: Vec<Algo>,
-    /// In a hunt, only some of the selected checks run, and their kernels are named.
+    /// In a hunt, only some of the selected checks run.
     pub exploring: Option<Exploring>,
     /// Whether a stop would keep what is reported as [`Progress::Checked`]. A long case is then
     /// judged in waves, first choices first.
@@ -121,6 +121,11 @@ pub enum Progress {
     Picked {
         case: CaseId,
         algos: Vec<Algo>,
+    },
+    /// With [`Isolation::Alone`], a check is about to launch the kernels that it names.
+    Launching {
+        case: CaseId,
+        check: Box<Check>,
     },
     /// With [`Isolation::Alone`] or [`Hints::reports_early`], a check has its status.
     Checked {

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use super::{
     CaseNode,
     expand::holds_for,
-    sweep::{Predicate, Sweep},
+    sweep::{Fact, Predicate, Sweep},
+    syntax::Key,
 };
 use crate::conv::{
     Algo, Case, Condition, Direction,
@@ -24,15 +25,23 @@ pub(crate) struct FaultBlock {
     pub statuses: Vec<Status>,
     pub causes: Vec<Cause>,
     pub reach: Reach,
-    /// The alternatives of `cudnn`, and those of `sm` if it is given.
-    pub seen: Vec<Vec<Condition>>,
+    pub kernels: Vec<String>,
+    pub tracker: Option<String>,
+    /// The alternatives of `cudnn`, of `sm` and of `cublaslt`. None stands for any.
+    pub seen: [Vec<Condition>; 3],
+    pub gone: Vec<String>,
+    pub moved: Vec<String>,
+    pub is_tested: bool,
+    pub precision: Option<f64>,
+    pub recall: Option<f64>,
     pub condition: CaseCondition,
     pub examples: Vec<CaseNode>,
     /// Where it starts: a file and a byte.
     pub(super) start: (u32, u32),
 }
 
-/// A condition such as `where` takes, to be asked of any case. It prints as it was written.
+/// A condition such as `where` takes, to be asked of any case. It prints as it was written,
+/// but with the values of its `let`s, so that it can stand anywhere.
 #[derive(
     serde_with::SerializeDisplay, serde_with::DeserializeFromStr, Clone, Debug, Default, Display,
 )]
@@ -41,14 +50,24 @@ pub struct CaseCondition(Option<Arc<(String, Sweep, Predicate)>>);
 
 impl CaseCondition {
     /// The `sweep` holds the `let`s that the predicate names.
-    pub(super) fn new(text: &str, sweep: Sweep, predicate: Predicate) -> Self {
-        let code = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
-        let text = code.flat_map(str::split_whitespace).join(" ");
+    pub(super) fn new(text: String, sweep: Sweep, predicate: Predicate) -> Self {
         Self(Some(Arc::new((text, sweep, predicate))))
     }
 
     pub(crate) fn asks_about_fusion(&self) -> bool {
-        self.0.as_deref().is_some_and(|(_, sweep, _)| sweep.asks_about_fusion)
+        let is_a_step =
+            |fact: &Fact| matches!(fact, Fact::Setting(key) if Key::FUSION.contains(key));
+        self.asked().iter().any(|fact| *fact == Fact::Fused || is_a_step(fact))
+    }
+
+    /// Whether the two ask about the same things, whatever they demand of them.
+    pub(crate) fn is_on_the_subject_of(&self, other: &Self) -> bool {
+        let (own, its) = (self.asked(), other.asked());
+        !own.is_empty() && own.len() == its.len() && own.iter().all(|fact| its.contains(fact))
+    }
+
+    fn asked(&self) -> &[Fact] {
+        self.0.as_deref().map_or(&[], |(_, sweep, _)| &sweep.asked)
     }
 
     /// The default holds for every case.

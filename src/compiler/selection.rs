@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::conv::Case;
+use crate::{conv::Case, plumbing::wildcard};
 
 /// A pattern for cases, in which `*` stands for any text and `?` for one character.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,29 +67,5 @@ impl Selection {
     pub(super) fn keeps_tags<'a>(&self, mut tags: impl Iterator<Item = &'a str>) -> bool {
         self.tags.is_empty()
             || tags.any(|tag| self.tags.iter().any(|wanted| wanted.eq_ignore_ascii_case(tag)))
-    }
-}
-
-/// Names hold brackets, which a file glob would read as a set of characters.
-fn wildcard(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern.chars(), text.chars());
-    let mut after_star = None;
-    loop {
-        let rest = text.clone();
-        match (pattern.next(), text.next()) {
-            (Some('*'), _) => {
-                text = rest;
-                after_star = Some((pattern.clone(), text.clone()));
-            }
-            (None, None) => return true,
-            (Some(wanted), Some(found)) if wanted == found || wanted == '?' => {}
-            _ => {
-                let Some((saved_pattern, saved_text)) = &mut after_star else { return false };
-                if saved_text.next().is_none() {
-                    return false;
-                }
-                (pattern, text) = (saved_pattern.clone(), saved_text.clone());
-            }
-        }
     }
 }

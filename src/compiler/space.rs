@@ -15,10 +15,10 @@ const HEAVIEST: f64 = 1000.0;
 /// Starts from which a case is looked for, before a draw comes back empty.
 const STARTS: usize = 256;
 
-/// The tests of a program, each of which is drawn from in proportion to its number of cases.
+/// The tests of a program, each with a weight that goes by its number of cases.
 #[derive(Debug)]
 pub(crate) struct Space {
-    /// Each with the sum of the weights up to and with its own.
+    /// Each with its weight.
     tests: Vec<(Test, Sweep, u64)>,
     selection: Selection,
 }
@@ -40,16 +40,16 @@ impl Space {
         sampled.overrides.push("cover = sample(64)".to_owned());
         let selected = compile(&sampled)?.tests;
         let parsed = Parsed::new(program);
-        let (mut tests, mut total) = (Vec::new(), 0u64);
+        let mut tests = Vec::new();
         for site in sites(&parsed, &program.sources, &mut Vec::new()) {
             let sweep = resolve(&parsed, &site, 0)
                 .map_err(|mistakes| Errors::new(mistakes, &parsed.files))?;
             if selected.contains(&site.test) {
-                total = total.saturating_add(match sweep.cover {
+                let weight = match sweep.cover {
                     Cover::Sample(count) => count,
                     _ => sweep.product().min(HEAVIEST) as u64,
-                });
-                tests.push((site.test, sweep, total));
+                };
+                tests.push((site.test, sweep, weight));
             }
         }
         Ok(Self { tests, selection: program.selection.clone() })
@@ -59,9 +59,12 @@ impl Space {
         &self.tests[drawn.test].0
     }
 
-    pub fn draw(&self, random: &mut Random) -> Option<Drawn> {
-        let weight = random.below(self.tests.last()?.2);
-        let test = self.tests.partition_point(|(.., end)| *end <= weight);
+    pub fn tests(&self) -> impl Iterator<Item = (&Test, u64)> {
+        self.tests.iter().map(|(test, _, weight)| (test, *weight))
+    }
+
+    /// A case of the test at this position.
+    pub fn draw(&self, test: usize, random: &mut Random) -> Option<Drawn> {
         (0..STARTS).find_map(|_| {
             let choices =
                 self.tests[test].1.axes.iter().map(|axis| random.below(axis.size)).collect();

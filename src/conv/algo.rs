@@ -184,8 +184,12 @@ impl Algo {
         }
     }
 
+    pub(crate) fn knobs(&self) -> &[Knob] {
+        if let Self::Engine { knobs, .. } = self { knobs } else { &[] }
+    }
+
     pub(crate) fn has_knobs(&self) -> bool {
-        matches!(self, Self::Engine { knobs, .. } if !knobs.is_empty())
+        !self.knobs().is_empty()
     }
 
     /// The same engine without its knobs.

@@ -22,6 +22,11 @@ impl Case {
         Bytes(fused.fold(plain, u64::saturating_add))
     }
 
+    /// Whether it needs more memory than the workers of a hunt have as a rule.
+    pub(crate) fn is_large(&self) -> bool {
+        self.tensor_bytes() > Bytes::mib(512)
+    }
+
     /// The tensors and a whole f64 reference, without any engine's workspace.
     pub fn estimated_memory(&self) -> Bytes {
         let reference = self.shape(self.direction.result()).elements().saturating_mul(8);

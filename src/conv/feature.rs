@@ -9,6 +9,8 @@ pub(crate) enum Reading {
     Word(&'static str),
     /// The feature is a whole condition, which ordinary cases do not meet.
     Flag(bool),
+    /// The case lacks the axis.
+    Absent,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -18,12 +20,8 @@ pub(crate) struct Feature {
     /// Spec text.
     pub expression: &'static str,
     pub read: fn(&Case) -> Reading,
-}
-
-impl PartialEq for Feature {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
+    /// The one spatial axis that it is of, as an index counts it.
+    pub axis: Option<isize>,
 }
 
 const fn feature(
@@ -31,7 +29,7 @@ const fn feature(
     expression: &'static str,
     read: fn(&Case) -> Reading,
 ) -> Feature {
-    Feature { name, expression, read }
+    Feature { name, expression, read, axis: None }
 }
 
 fn largest(case: &Case, of: fn(&Axis) -> u64) -> Reading {
@@ -65,11 +63,7 @@ pub(crate) const FEATURES: [Feature; 31] = [
         Reading::Flag(case.geometry.axes().iter().any(|axis| axis.pad < 0))
     }),
     // Its strides then fit either layout.
-    feature(
-        "one_position",
-        "(output[2] * output[-1] == 1 and (rank < 3 or output[3] == 1))",
-        |case| Reading::Flag(case.shape(Role::Output)[2..].iter().all(|&size| size == 1)),
-    ),
+    feature("one_position", "positions == 1", |case| Reading::Flag(case.geometry.positions() == 1)),
     feature("strided", "strided == true", |case| Reading::Flag(case.is_strided())),
     feature("offset", "input.offset + filter.offset + output.offset > 0", |case| {
         any_tensor(case, |storage| storage.offset > 0)
@@ -93,4 +87,67 @@ pub(crate) const FEATURES: [Feature; 31] = [
         Reading::Word(case.fusion.activation.function.word())
     }),
     feature("bytes", "bytes", |case| Reading::Count(case.tensor_bytes().0)),
+];
+
+fn along(case: &Case, at: isize, of: fn(&Axis) -> u64) -> Reading {
+    let axes = case.geometry.axes();
+    let axis = if at < 0 { axes.len().checked_add_signed(at) } else { Some(at as usize) };
+    axis.map_or(Reading::Absent, |axis| Reading::Count(of(&axes[axis])))
+}
+
+/// A number of the last axis, of the one before that, and of the first, which has this index.
+macro_rules! on_each_axis {
+    ($name:literal, $shape:literal, $first:literal, $of:expr) => {
+        [
+            Feature {
+                axis: Some(-1),
+                ..feature($name, concat!($shape, "[-1]"), |it| along(it, -1, $of))
+            },
+            Feature {
+                axis: Some(-2),
+                ..feature($name, concat!($shape, "[-2]"), |it| along(it, -2, $of))
+            },
+            Feature {
+                axis: Some(0),
+                ..feature($name, concat!($shape, $first), |it| along(it, 0, $of))
+            },
+        ]
+    };
+}
+
+fn in_an_image(case: &Case, role: Role) -> Reading {
+    Reading::Count(case.shape(role).elements() / case.geometry.batch)
+}
+
+/// The further features that a learnt condition may have, where the plain ones do not tell.
+pub(crate) const DERIVED: [&[Feature]; 8] = [
+    &[
+        feature("dir", "dir", |case| Reading::Word(case.direction.word())),
+        feature("terms", "terms", |case| {
+            Reading::Count(case.geometry.reduction_length(case.direction))
+        }),
+        feature("rows", "rows", |case| Reading::Count(case.geometry.matrix(case.direction)[0])),
+        feature("positions", "positions", |case| Reading::Count(case.geometry.positions())),
+        feature("extent", "max(extent)", |case| largest(case, |axis| axis.dilated_filter() as u64)),
+        feature("taps", "product(taps)", |case| {
+            Reading::Count(case.shape(Role::Filter)[2..].iter().product())
+        }),
+        feature("channels", "input[1]", |case| Reading::Count(case.geometry.in_channels)),
+        feature("filters", "filter[0]", |case| Reading::Count(case.geometry.out_channels)),
+        feature("input", "product(input)", |case| {
+            Reading::Count(case.shape(Role::Input).elements())
+        }),
+        feature("output", "product(output)", |case| {
+            Reading::Count(case.shape(Role::Output).elements())
+        }),
+        feature("image", "product(input) / batch", |case| in_an_image(case, Role::Input)),
+        feature("output_image", "product(output) / batch", |case| in_an_image(case, Role::Output)),
+    ],
+    &on_each_axis!("size", "spatial", "[0]", |axis| axis.input),
+    &on_each_axis!("taps", "taps", "[0]", |axis| axis.filter),
+    &on_each_axis!("stride", "stride", "[0]", |axis| axis.stride.into()),
+    &on_each_axis!("dilation", "dilation", "[0]", |axis| axis.dilation.into()),
+    &on_each_axis!("pad", "pad", "[0]", |axis| axis.pad.max(0) as u64),
+    &on_each_axis!("extent", "extent", "[0]", |axis| axis.dilated_filter() as u64),
+    &on_each_axis!("output_size", "output", "[2]", Axis::output),
 ];

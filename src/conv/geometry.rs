@@ -152,6 +152,26 @@ impl Geometry {
         self.axes.iter().fold(leading, |length, axis| length.saturating_mul(axis.size(spatial)))
     }
 
+    /// The output's positions in one image and channel.
+    pub(crate) fn positions(&self) -> u64 {
+        self.axes.iter().fold(1, |all, axis| all.saturating_mul(axis.output()))
+    }
+
+    /// The rows and the columns of the matrix product that gives one group's result.
+    pub(crate) fn matrix(&self, direction: Direction) -> [u64; 2] {
+        let (leading, columns) = match direction {
+            Direction::Fwd => (self.batch, self.out_per_group()),
+            Direction::Dgrad => (self.batch, self.in_per_group()),
+            Direction::Wgrad => (self.in_per_group(), self.out_per_group()),
+        };
+        [
+            self.axes
+                .iter()
+                .fold(leading, |rows, axis| rows.saturating_mul(axis.size(direction.result()))),
+            columns,
+        ]
+    }
+
     /// Multiplications and additions, the same in every direction.
     pub fn flops(&self) -> f64 {
         let results = self.shape(Role::Output).elements() as f64;

@@ -15,9 +15,8 @@ mod open;
 mod planted;
 
 pub use cpu::cpu_info;
-pub use cuda::list_gpus;
-pub use cuda::prefer;
 pub(crate) use cuda::{Chain, Description, LegacySteps, TensorDescription};
+pub use cuda::{list_gpus, prefer};
 pub use error::DeviceError;
 pub use open::{Device, DeviceRequest};
 pub use planted::{Fault, Plant};

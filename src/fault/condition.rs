@@ -4,51 +4,49 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::Clause;
 use crate::{compiler::CaseCondition, conv::Case};
 
-#[derive(Clone, Debug)]
-pub(crate) enum FaultCondition {
-    /// Any one of these.
-    Written(Vec<CaseCondition>),
-    Learnt(Clause),
-}
+/// Any one of these.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FaultCondition(pub(super) Vec<CaseCondition>);
 
 impl FaultCondition {
     pub fn holds(&self, case: &Case) -> bool {
-        match self {
-            Self::Written(any) => any.iter().any(|condition| condition.holds(case)),
-            Self::Learnt(clause) => clause.holds(case),
-        }
+        self.0.iter().any(|condition| condition.holds(case))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.contains(&CaseCondition::default())
     }
 
     pub fn asks_about_fusion(&self) -> bool {
-        match self {
-            Self::Written(any) => any.iter().any(CaseCondition::asks_about_fusion),
-            Self::Learnt(clause) => clause.0.iter().any(|atom| atom.feature == "fused"),
-        }
+        self.0.iter().any(CaseCondition::asks_about_fusion)
+    }
+
+    /// Whether a part of it asks about the same things as a part of the other.
+    pub fn shares_a_subject(&self, other: &Self) -> bool {
+        self.0.iter().cartesian_product(&other.0).any(|(own, its)| own.is_on_the_subject_of(its))
     }
 
     /// Makes it hold wherever `other` does too.
     pub fn widen(&mut self, other: Self) {
-        match (&mut *self, other) {
-            (Self::Learnt(own), Self::Learnt(other)) => *own = own.or(&other),
-            (Self::Written(any), Self::Written(more)) => {
-                let more = Vec::from_iter(more.into_iter().filter(|it| !any.contains(it)));
-                any.extend(more);
-            }
-            _ => unreachable!("a hunt joins the faults that it learns, and a merge written ones"),
-        }
+        let more = Vec::from_iter(other.0.into_iter().filter(|it| !self.0.contains(it)));
+        self.0.extend(more);
+    }
+
+    /// What holds where both do.
+    pub fn and(&self, other: &Self) -> Self {
+        let both = format!("({self}) and ({other})").parse().ok().filter(|_| !other.is_empty());
+        both.map_or_else(
+            || if self.is_empty() { other } else { self }.clone(),
+            |both| Self(vec![both]),
+        )
     }
 }
 
 /// Spec text, which is empty where it holds for every case.
 impl fmt::Display for FaultCondition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Written(any) if any.contains(&CaseCondition::default()) => Ok(()),
-            Self::Written(any) => any.iter().format(" or ").fmt(f),
-            Self::Learnt(clause) => clause.fmt(f),
-        }
+        if self.is_empty() { Ok(()) } else { self.0.iter().format(" or ").fmt(f) }
     }
 }

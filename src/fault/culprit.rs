@@ -26,12 +26,26 @@ pub struct Label<'a> {
     pub source: FaultSource,
     /// Whether the failure concerns more programs than the fault was known to, which is news.
     pub reaches_further: bool,
+    /// Whether the fault names this library and GPU. If not, the failure is only like it.
+    pub is_seen: bool,
+    /// Whether its condition was tested, or the case is one of its examples.
+    pub is_vouched_for: bool,
 }
 
 impl Label<'_> {
     /// Whether the failure is known, and so does not fail a run.
     pub fn excuses(&self) -> bool {
-        self.source == FaultSource::Known && !self.reaches_further
+        self.source == FaultSource::Known
+            && !self.reaches_further
+            && self.is_seen
+            && self.is_vouched_for
+    }
+}
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Fault { name, seen, .. } = self.fault;
+        if self.is_seen { f.write_str(name) } else { write!(f, "like {name}, {}", seen.in_words()) }
     }
 }
 
@@ -39,6 +53,8 @@ impl Label<'_> {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Culprit {
     Fault(FaultSource, String),
+    /// A fault that does not name this library or GPU.
+    Like(String),
     /// An algorithm without its knobs, in one operation or in all.
     Engine(Algo, Option<Operation>),
     #[default]
@@ -47,7 +63,10 @@ pub(crate) enum Culprit {
 
 impl Culprit {
     pub fn of(case: &Case, algo: &Algo, label: Option<Label<'_>>) -> Self {
-        let named = label.map(|label| Self::Fault(label.source, label.fault.name.clone()));
+        let named = label.map(|label| match label.is_seen {
+            true => Self::Fault(label.source, label.fault.name.clone()),
+            false => Self::Like(label.fault.name.clone()),
+        });
         named.unwrap_or_else(|| Self::Engine(algo.family(), Some(Operation::of(case))))
     }
 
@@ -75,6 +94,7 @@ impl fmt::Display for Culprit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Fault(_, name) => f.write_str(&escape(name, |_| false)),
+            Self::Like(name) => write!(f, "like {}", escape(name, |_| false)),
             Self::Engine(algo, Some(operation)) => write!(f, "{operation} {algo}"),
             Self::Engine(algo, None) => algo.fmt(f),
             Self::Spec => f.write_str("unmet expectations"),

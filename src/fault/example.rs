@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     compiler::Test,
-    conv::{Case, Keyword, RunSettings},
-    framework::{Framework, Platform},
+    conv::{
+        Case, Keyword, Operation, RunSettings,
+        feature::{FEATURES, Feature, Reading},
+    },
+    framework::{Framework, Platform, unsent},
     outcome::{Check, Reach},
 };
 
@@ -35,12 +38,7 @@ impl Example {
             recorded: None,
             ..settings.clone()
         };
-        Self {
-            case: case.clone(),
-            settings,
-            check: Check { kernels: Vec::new(), ..check.clone() },
-            test,
-        }
+        Self { case: case.clone(), settings, check: check.clone(), test }
     }
 
     /// A failure that came of varying this one.
@@ -54,16 +52,31 @@ impl Example {
     }
 
     /// Lower where it concerns more people: PyTorch's own pick is the lowest.
-    pub fn obscurity(&self) -> (u8, u8, u8) {
+    pub fn obscurity(&self) -> (bool, u8, u8, u8) {
         let level = |reach: Option<Reach>| reach.unwrap_or(Reach::Direct) as u8;
         let of = |framework: &Framework| {
             level(framework.reach(&self.case, &self.check, Platform::default()))
         };
         (
+            self.check.needs_extremes(),
             level(self.check.reach),
             Framework::ALL.iter().map(of).min().unwrap_or(0),
             of(&Framework::PyTorch),
         )
+    }
+
+    /// Whether ordinary data shows it on a default pick, in a case that some framework sends.
+    pub fn is_on_a_pick(&self) -> bool {
+        let is_sent = unsent(&self.case, &self.check.algo, Platform::default()).is_empty();
+        is_sent && self.check.reach == Some(Reach::Default) && !self.check.needs_extremes()
+    }
+
+    /// Whether a case has its operation, its kind of numbers and sizes, and each of its unusual settings.
+    pub fn is_like(&self, case: &Case) -> bool {
+        let kind = |it: &Case| (Operation::of(it), it.input.data_type.is_integer(), it.is_large());
+        let is_set = |feature: &Feature, it: &Case| (feature.read)(it) == Reading::Flag(true);
+        kind(case) == kind(&self.case)
+            && FEATURES.iter().all(|it| !is_set(it, &self.case) || is_set(it, case))
     }
 
     pub fn size(&self) -> f64 {

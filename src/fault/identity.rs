@@ -1,82 +1,84 @@
 //! Whether two faults are one, and that one.
 
-use std::sync::LazyLock;
-
 use itertools::Itertools;
 
-use super::{Fault, Symptom};
-use crate::{
-    conv::{
-        Case,
-        feature::{FEATURES, Reading},
-    },
-    outcome::Cause,
-};
+use super::Fault;
+use crate::conv::{Algo, Direction};
 
 impl Fault {
     /// The one rule, for a hunt's new faults and for those of merged hunts.
     ///
-    /// On different engines two are one if each condition holds for the other's smallest example.
-    /// On one engine it is enough that one does, or that both need the same things.
+    /// On different kernels two are one if each condition holds for the other's smallest example.
+    /// On one kernel it is enough that one does, or that both conditions ask about the same things.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let pairs = || self.symptoms.iter().cartesian_product(&other.symptoms);
         let (one, two) = (&self.smallest().case, &other.smallest().case);
-        if !self.has_graph_of(two) || !pairs().any(|(own, its)| own.is_akin(*its)) {
+        let is_of_one_library = self.seen.blames_cublaslt() == other.seen.blames_cublaslt();
+        if !is_of_one_library
+            || !self.has_graph_of(two)
+            || !pairs().any(|(own, its)| own.is_akin(*its))
+        {
             return false;
         }
         let holds = [self.condition.holds(two), other.condition.holds(one)];
         let engines = self.engines.iter().cartesian_product(&other.engines);
         let shared =
             Vec::from_iter(engines.filter(|(a, b)| a.0 == b.0 && a.1.family() == b.1.family()));
-        if shared.is_empty() {
-            return holds == [true; 2]
-                && [self, other].iter().all(|it| !it.condition.to_string().is_empty());
+        if shared.is_empty() && self.kernels.is_disjoint(&other.kernels) {
+            return holds == [true; 2] && !self.condition.is_empty() && !other.condition.is_empty();
         }
-        // Together they would excuse every failure of their engine.
-        let lose_all = self.clause().zip(other.clause()).is_some_and(|(own, its)| {
-            own.or(its).0.is_empty() && !own.0.is_empty() && !its.0.is_empty()
-        });
-        // This cause says which mistake was made, at whatever sizes it shows.
-        let is_workspace = |it: &Symptom| it.cause == Some(Cause::UninitialisedWorkspace);
-        let sizes_count = !pairs().all(|(own, its)| is_workspace(own) && is_workspace(its));
-        let is_alike = (holds.contains(&true) && pairs().any(|(own, its)| own == its))
-            || needs(one, sizes_count).eq(needs(two, sizes_count));
-        (is_alike && !lose_all) || shared.iter().any(|(own, its)| own == its && own.1.has_knobs())
+        // What was not tested may hold for anything.
+        let takes_in = (holds[0] && self.score.is_tested)
+            || (holds[1] && other.score.is_tested)
+            || holds == [true; 2];
+        (takes_in && pairs().any(|(own, its)| own == its))
+            || self.condition.shares_a_subject(&other.condition)
+            || shared.iter().any(|(own, its)| own == its && own.1.has_knobs())
     }
 
-    /// Takes in another that is the same fault.
+    /// Takes in another that is the same fault. A condition that was not tested adds nothing to one that was.
     pub(crate) fn absorb(&mut self, mut other: Self) {
-        self.engines.append(&mut other.engines);
-        let all = self.engines.clone();
-        self.engines.retain(|one| {
-            !all.iter().any(|wider| wider != one && wider.0 == one.0 && wider.1.includes(&one.1))
-        });
+        self.kernels.append(&mut other.kernels);
+        other.engines.iter().for_each(|(direction, algo)| self.add_engine(*direction, algo));
         self.symptoms.append(&mut other.symptoms);
-        for (own, more) in self.seen.iter_mut().zip(&other.seen) {
-            *own = own.iter().chain(more).unique().cloned().collect();
+        self.seen.join(&other.seen);
+        if other.score.is_tested && !self.score.is_tested {
+            (self.condition, self.score) = (other.condition.clone(), other.score);
         }
-        if other.smallest().size() < self.smallest().size() {
+        if other.score.is_tested == self.score.is_tested && other.condition != self.condition {
+            self.condition.widen(other.condition.clone());
+            let least = |own: Option<f64>, its| own.zip(its).map(|(own, its)| own.min(its));
+            self.score.precision = least(self.score.precision, other.score.precision);
+            self.score.recall = least(self.score.recall, other.score.recall);
+        }
+        other.evidence.rows().iter().for_each(|row| self.evidence.add(row.clone()));
+        if other.smallest().size() < self.smallest().size()
+            && self.condition.holds(&other.smallest().case)
+        {
             self.examples = vec![other.smallest().clone(), self.widest().clone()];
-            self.near_misses = std::mem::take(&mut other.near_misses);
         }
         self.consider(&self.smallest().clone());
-        if self.consider(other.widest()) {
+        if self.condition.holds(&other.widest().case) && self.consider(other.widest()) {
             self.summary = other.summary;
         }
-        self.condition.widen(other.condition);
-        self.near_misses.retain(|case| !self.condition.holds(case));
     }
-}
 
-/// For each feature, whether a shrunk case still has it: then its failure needs it.
-fn needs(case: &Case, sizes_count: bool) -> impl Iterator<Item = bool> {
-    static LEAST: LazyLock<Case> = LazyLock::new(|| {
-        "dir=fwd type=f32 layout=nchw input=1x1x1 filter=1x1x1".parse().expect("it is a name")
-    });
-    FEATURES.iter().filter(|feature| feature.name != "bytes").map(move |feature| {
-        let reading = (feature.read)(case);
-        reading != (feature.read)(&LEAST) && (sizes_count || reading == Reading::Flag(true))
-    })
+    pub(crate) fn add_engine(&mut self, direction: Direction, algo: &Algo) {
+        if !self.engines_of(direction).any(|own| own.includes(algo)) {
+            self.engines.retain(|(its, narrower)| *its != direction || !algo.includes(narrower));
+            self.engines.insert((direction, algo.clone()));
+        }
+    }
+
+    /// Whether the other is this very entry, as it is after some more rechecks.
+    pub(super) fn is_outdated_by(&self, other: &Self) -> bool {
+        (&self.name, &self.symptoms, self.reach) == (&other.name, &other.symptoms, other.reach)
+            && self.condition.to_string() == other.condition.to_string()
+            && other.seen.includes(&self.seen)
+            && other.engines.is_superset(&self.engines)
+            && other.kernels.is_superset(&self.kernels)
+            && other.score.is_tested >= self.score.is_tested
+    }
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@
 
 use std::sync::LazyLock;
 
-use super::Fault;
+use super::{Fault, Stack};
 use crate::{
     compiler::{self, Errors, Program, Source},
     conv::{Algo, Case},
+    journal::{FAULTS_FILE, HuntRecord, Journal, JournalError},
     oracle::Status,
     outcome::{Cause, Check, DeviceInfo},
 };
@@ -19,6 +20,29 @@ impl Faults {
         Ok(Self(compiler::fault_blocks(program)?.into_iter().map(Fault::from).collect()))
     }
 
+    /// A hunt's file of faults: those that it found, and those that it carries forward.
+    pub(crate) fn of_hunt(
+        journal: &Journal,
+        record: &HuntRecord,
+    ) -> Result<[Self; 2], JournalError> {
+        let path = journal.folder.join(FAULTS_FILE);
+        let sources = vec![Source::new(path.to_string_lossy(), journal.text(FAULTS_FILE)?)];
+        let refuse =
+            |why| JournalError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
+        let all = Self::read(&Program { sources, ..Program::default() })
+            .map_err(|errors| refuse(errors.to_string()))?;
+        let (known, found): (Vec<_>, Vec<_>) =
+            all.0.into_iter().partition(|it| record.carried.contains(&it.name));
+        // A name becomes that of a folder.
+        if let Some(Fault { name, .. }) = found.iter().find(|it| !it.has_plain_name()) {
+            return Err(refuse(format!(
+                "{}: name {name:?} with letters, digits and `_` alone",
+                path.display()
+            )));
+        }
+        Ok([Self(found), Self(known)])
+    }
+
     /// Adds a fault, or joins it to those that are the same. Gives the name that it then has, which is
     /// none of `taken`, and the names that have become a part of it.
     pub(crate) fn enter(&mut self, mut new: Fault, taken: &Self) -> (String, Vec<String>) {
@@ -29,24 +53,50 @@ impl Faults {
             old.absorb(new);
             new = old;
         }
-        let name = names.pop().unwrap_or_else(|| {
-            let numbered = (2..).map(|number| format!("{}_{number}", new.name));
-            let is_free = |name: &String| self.named(name).or(taken.named(name)).is_none();
-            [new.name.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
-        });
+        let name = names.pop().unwrap_or_else(|| self.free_name(&new.name, taken));
         self.0.push(Fault { name: name.clone(), ..new });
         (name, names)
+    }
+
+    /// The name, with a number if it is one of its own or of `taken`.
+    pub(crate) fn free_name(&self, name: &str, taken: &Self) -> String {
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let is_free = |name: &String| self.named(name).or(taken.named(name)).is_none();
+        [name.to_owned()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
+    }
+
+    /// Adds known faults. Of an entry that is there twice the later state stays, and any other gets a
+    /// name of its own, which is none of `taken`.
+    pub(crate) fn carry(&mut self, more: &Self, taken: &Self) {
+        for new in &more.0 {
+            // An earlier carrying may have numbered it.
+            let is_it = |old: &Fault| {
+                old.name.starts_with(&new.name)
+                    && Fault { name: old.name.clone(), ..new.clone() }.is_outdated_by(old)
+            };
+            if !self.0.iter().any(is_it) {
+                self.0.retain(|old| !old.is_outdated_by(new));
+                self.0.push(Fault { name: self.free_name(&new.name, taken), ..new.clone() });
+            }
+        }
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&Fault> {
         self.0.iter().find(|fault| fault.name == name)
     }
 
-    /// A file of them.
-    pub(crate) fn text(&self) -> String {
+    /// A file of them, and after them of those that were known before.
+    pub(crate) fn text(&self, known: &Self) -> String {
         let heading =
             "# The faults that `convspec hunt` found. Give this file to --known, or run it.\n";
-        self.0.iter().fold(heading.to_owned(), |text, fault| format!("{text}\n{fault}"))
+        let blocks =
+            |faults: &Self| String::from_iter(faults.0.iter().map(|fault| format!("\n{fault}")));
+        let between = if known.0.is_empty() {
+            ""
+        } else {
+            "\n# Those that were known before, with what their rechecks showed.\n"
+        };
+        format!("{heading}{}{between}{}", blocks(self), blocks(known))
     }
 
     /// Each fault that concerns some of the checks that passed, and how many.
@@ -56,14 +106,13 @@ impl Faults {
         checks: &[Check],
         device: &DeviceInfo,
     ) -> impl Iterator<Item = (&Fault, u64)> {
-        self.0.iter().filter_map(move |fault| {
-            let passes = checks.iter().filter(|check| check.status == Status::Pass);
-            let own = || fault.engines.iter().filter(|(own, _)| *own == case.direction);
-            let count =
-                passes.filter(|check| own().any(|(_, own)| own.includes(&check.algo))).count();
-            // The condition costs the most, so it is asked last.
-            (count > 0 && !fault.engines_for(case, device.cudnn(), device.sm).is_empty())
-                .then_some((fault, count as u64))
+        let stack = Stack::from(device);
+        self.0.iter().filter(move |fault| fault.seen.holds(stack)).filter_map(move |fault| {
+            let count = checks
+                .iter()
+                .filter(|check| check.status == Status::Pass && fault.is_run_by(case, check))
+                .count();
+            (count > 0 && fault.condition.holds(case)).then_some((fault, count as u64))
         })
     }
 
@@ -82,33 +131,36 @@ impl Faults {
 
     /// The fault that a failure is of. It is still news if it reaches further.
     pub fn explain(&self, case: &Case, check: &Check, device: &DeviceInfo) -> Option<&Fault> {
-        let is_it = |own: &&Algo| own.includes(&check.algo);
-        let fitting = self.0.iter().filter(|fault| {
-            fault.shows_as(check.status, check.cause)
-                && fault.engines.iter().any(|(_, own)| is_it(&own))
-                && fault.engines_for(case, device.cudnn(), device.sm).iter().any(is_it)
-        });
-        fitting.min_by_key(|fault| (fault.is_outreached_by(check), !fault.has_example(case)))
+        let fitting = self
+            .0
+            .iter()
+            .filter(|fault| fault.strikes(case, check) && fault.seen.holds(device.into()));
+        fitting.min_by_key(|fault| {
+            (!fault.vouches_for(case), fault.is_outreached_by(check), !fault.has_example(case))
+        })
+    }
+
+    /// The fault that a failure would be of, had that been seen on such a device.
+    pub(crate) fn resemble(&self, case: &Case, check: &Check) -> Option<&Fault> {
+        self.0
+            .iter()
+            .filter(|fault| fault.strikes(case, check))
+            .min_by_key(|fault| !fault.has_example(case))
     }
 
     /// The engines that are known to write outside their memory on a case.
     pub fn strays(&self, case: &Case, device: &DeviceInfo) -> Vec<Algo> {
         let faults =
             self.0.iter().filter(|it| it.shows_as(Status::OutOfBounds, Some(Cause::StrayWrite)));
-        faults
-            .flat_map(|fault| fault.engines_for(case, device.cudnn(), device.sm))
-            .cloned()
-            .collect()
+        faults.flat_map(|fault| fault.engines_for(case, device.into())).cloned().collect()
     }
 
     /// The engines that are known to fail on a case, each with a status that it may end with.
     pub fn expected(&self, case: &Case, device: &DeviceInfo) -> Vec<(Algo, Status)> {
-        let mut expected = Vec::new();
-        for fault in &self.0 {
-            for algo in fault.engines_for(case, device.cudnn(), device.sm) {
-                expected.extend(fault.symptoms.iter().map(|it| (algo.clone(), it.status)));
-            }
-        }
-        expected
+        let faults = self
+            .0
+            .iter()
+            .filter(|fault| fault.vouches_for(case) && fault.seen.holds(device.into()));
+        faults.flat_map(|fault| fault.expected(case)).collect()
     }
 }

@@ -4,10 +4,17 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::{Example, Fault};
-use crate::conv::{Condition, Direction, Keyword};
+use super::{
+    Example, Fault,
+    seen::{Seen, value},
+};
+use crate::conv::{Direction, Keyword};
 
 impl Fault {
+    pub(super) fn has_plain_name(&self) -> bool {
+        !self.name.is_empty() && self.name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    }
+
     /// One sentence.
     pub fn summary(&self) -> String {
         self.summary.clone().unwrap_or_else(|| {
@@ -25,11 +32,13 @@ impl Fault {
 /// Its `fault` block. What is empty or repeated is left out.
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "fault {} {{\n  summary = {:?}", self.name, self.summary())?;
+        let name = if self.has_plain_name() { self.name.clone() } else { quoted(&self.name) };
+        writeln!(f, "fault {name} {{\n  summary = {}", quoted(&self.summary()))?;
         let mut line = |key: &str, value: String| match &*value {
             "" => Ok(()),
             _ => writeln!(f, "  {key} = {value}"),
         };
+        line("kernel", self.kernels.iter().map(quoted).join(" | "))?;
         for direction in Direction::ALL {
             let own = self.engines.iter().filter(|(own, _)| own == direction);
             line(direction.word(), own.map(|(_, algo)| algo).join(" | "))?;
@@ -37,26 +46,37 @@ impl Display for Fault {
         line("status", self.symptoms.iter().map(|it| it.status).dedup().join(" | "))?;
         let causes: Option<Vec<_>> = self.symptoms.iter().map(|it| it.cause).collect();
         line("cause", causes.iter().flatten().sorted().dedup().join(" | "))?;
-        for (key, any) in ["cudnn", "sm"].into_iter().zip(&self.seen) {
+        for (key, any) in Seen::KEYS.into_iter().zip(&self.seen.on) {
             line(key, any.iter().map(value).join(" | "))?;
         }
+        line("gone", self.seen.gone.iter().map(quoted).join(" | "))?;
+        line("moved", self.seen.moved.iter().map(quoted).join(" | "))?;
+        line("tracker", self.tracker.iter().map(quoted).collect())?;
         line("reach", self.reach.to_string())?;
         line("condition", self.condition.to_string())?;
+        line("tested", if self.score.is_tested { "" } else { "false" }.to_owned())?;
+        for (key, share) in [("precision", self.score.precision), ("recall", self.score.recall)] {
+            line(
+                key,
+                share
+                    .map(|share| ((share * 1000.0).floor() / 1000.0).to_string())
+                    .unwrap_or_default(),
+            )?;
+        }
         writeln!(f)?;
-        let examples = [self.smallest(), self.widest()].map(Example::line).into_iter().dedup();
-        for (test, example) in ["smallest", "widest_reach"].iter().zip(examples) {
+        let examples = Vec::from_iter(self.examples.iter().map(Example::line).unique());
+        for (number, example) in (1..).zip(&examples) {
+            let test = match number {
+                1 => "smallest".to_owned(),
+                2 if examples.len() == 2 => "widest_reach".to_owned(),
+                _ => format!("example_{number}"),
+            };
             writeln!(f, "  test {test} {{ {example} }}")?;
         }
         writeln!(f, "}}")
     }
 }
 
-/// One alternative of `cudnn` or `sm`.
-fn value(seen: &Condition) -> String {
-    match seen {
-        Condition::Cudnn(_, version) => version.iter().join("."),
-        Condition::Sm(_, sm) => sm.to_string(),
-        Condition::And(ends) => ends.iter().map(value).join(".."),
-        _ => "none".to_owned(),
-    }
+fn quoted(text: impl AsRef<str>) -> String {
+    format!("{:?}", text.as_ref().replace('\0', " "))
 }

@@ -1,6 +1,7 @@
 //! New cases from old ones: a part of one put into another, or one word changed.
 
 use indexmap::IndexSet;
+use itertools::{Itertools, iproduct};
 
 use crate::{
     compiler::random::Random,
@@ -10,13 +11,14 @@ use crate::{
         fusion::{Activation, Function},
         keywords,
     },
-    fault::Clause,
 };
 
 /// A new case may cost this much, or a few times what the case cost that it is made for.
 const FLOPS: f64 = 2e8;
 const TERMS: u64 = 1 << 15;
 const BYTES: u64 = 32 << 20;
+/// The four counts of [`Parts`], and an axis's size, taps, stride, dilation and padding.
+const NUMBERS: usize = 9;
 
 keywords! {
     /// A part of a case that can be put into another.
@@ -86,6 +88,29 @@ impl Parts {
         Case::new(draft).ok()
     }
 
+    /// Changes one of the [`NUMBERS`], on the chosen axes. Only a padding can become 0.
+    fn change(
+        &mut self,
+        number: usize,
+        is_chosen: impl Fn(usize) -> bool,
+        new: impl Fn(u64) -> u64,
+    ) {
+        if let Some(count) = self.counts.get_mut(number) {
+            return *count = new(*count).max(1);
+        }
+        let step = |old: u32| new(old.into()).clamp(1, u32::MAX.into()) as u32;
+        let pad = |old: i32| new(old.max(0) as u64).min(i32::MAX as u64) as i32;
+        for (_, axis) in self.axes.iter_mut().enumerate().filter(|(at, _)| is_chosen(*at)) {
+            match number {
+                4 => axis.input = new(axis.input).max(1),
+                5 => axis.filter = new(axis.filter).max(1),
+                6 => axis.stride = step(axis.stride),
+                7 => axis.dilation = step(axis.dilation),
+                _ => (axis.pad, axis.pad_end) = (pad(axis.pad), pad(axis.pad_end)),
+            }
+        }
+    }
+
     fn each_tensor(&mut self, change: impl Fn(&mut Storage, Role)) {
         Role::ALL.iter().for_each(|&role| change(self.draft.storage_mut(role), role));
     }
@@ -153,7 +178,12 @@ fn is_usable(case: &Case, example: &Case) -> bool {
     Operation::of(example).has_graph_of(case)
         && terms(case) <= TERMS.max(terms(example).saturating_mul(2))
         && case.geometry.flops() <= FLOPS.max(4.0 * example.geometry.flops())
-        && case.tensor_bytes().0 <= BYTES.max(example.tensor_bytes().0.saturating_mul(4))
+        && case.tensor_bytes().0
+            <= BYTES.max(example.tensor_bytes().0.saturating_mul(if example.is_large() {
+                2
+            } else {
+                4
+            }))
 }
 
 /// The example with one to four genes of other cases.
@@ -167,44 +197,59 @@ pub(super) fn near(example: &Case, others: &[Case], random: &mut Random) -> Opti
     (case != *example && is_usable(&case, example)).then_some(case)
 }
 
-/// The case with one size of the example; which one goes round with `turn`.
-pub(super) fn toward(case: &Case, example: &Case, turn: usize) -> Option<Case> {
-    let (mut parts, from) = (Parts::of(case), Parts::of(example));
-    let sizes: [fn(&mut Axis, &Axis); 5] = [
-        |axis, from| axis.input = from.input,
-        |axis, from| axis.filter = from.filter,
-        |axis, from| axis.stride = from.stride,
-        |axis, from| axis.dilation = from.dilation,
-        |axis, from| (axis.pad, axis.pad_end) = (from.pad, from.pad_end),
-    ];
-    match turn % 9 {
-        count @ 0..4 => parts.counts[count] = from.counts[count],
-        size => parts.axes.iter_mut().for_each(|axis| sizes[size - 4](axis, &from.axes[0])),
-    }
-    parts.joined(case)
-}
-
-/// A fresh case, with just those genes of the example that bring it within the condition.
-pub(super) fn within(
-    fresh: &Case,
+/// The example with every gene of a fresh case that leaves it `wanted`.
+pub(super) fn blend(
     example: &Case,
-    clause: &Clause,
+    fresh: &Case,
+    wanted: impl Fn(&Case) -> bool,
     random: &mut Random,
 ) -> Option<Case> {
-    let met = |case: &Case| clause.0.iter().filter(|atom| atom.holds(case)).count();
-    let alike = |parts: &mut Parts| {
-        parts.draft.direction = example.direction;
-        if !Operation::of(example).has_graph_of(fresh) {
-            parts.draft.fusion = example.fusion;
-        }
-    };
-    let (mut case, mut genes) = (changed(fresh, alike)?, Gene::ALL.to_vec());
+    let mut genes = Gene::ALL.to_vec();
     random.shuffle(&mut genes);
-    for gene in genes {
-        let crossed = changed(&case, |parts| parts.take(gene, example, random));
-        case = crossed.filter(|crossed| met(crossed) > met(&case)).unwrap_or(case);
-    }
-    (clause.holds(&case) && is_usable(&case, example)).then_some(case)
+    // First, so that a new axis gets genes too.
+    genes.sort_by_key(|&gene| gene != Gene::Rank);
+    let blended = genes.into_iter().fold(example.clone(), |case, gene| {
+        let crossed = changed(&case, |parts| parts.take(gene, fresh, random));
+        crossed.filter(|crossed| is_usable(crossed, example) && wanted(crossed)).unwrap_or(case)
+    });
+    (blended != *example).then_some(blended)
+}
+
+/// The case with one or two numbers changed, by one or by a factor.
+pub(super) fn nudged(case: &Case, random: &mut Random) -> Option<Case> {
+    let nudged = changed(case, |parts| {
+        for _ in 0..=random.below(2) {
+            let (number, rank) = (random.below(NUMBERS as u64) as usize, parts.axes.len());
+            // Past the last axis stands for all.
+            let (axis, way, share) =
+                (random.below(rank as u64 + 1) as usize, random.below(6), random.fraction());
+            parts.change(
+                number,
+                |at| at == axis || axis == rank,
+                |old| match way {
+                    0 => old + 1,
+                    1 => old.saturating_sub(1),
+                    2 => 2 * old,
+                    3 => (share * old as f64) as u64,
+                    _ => old + (share * (3 * old + 8) as f64) as u64,
+                },
+            );
+        }
+    })?;
+    (nudged != *case && is_usable(&nudged, case)).then_some(nudged)
+}
+
+/// The case with each number, and then all that it has raised, some times as large.
+pub(super) fn grown(case: &Case) -> Vec<Case> {
+    let ways = iproduct!([2, 4, 16], 0..=NUMBERS).filter_map(|(factor, which)| {
+        changed(case, |parts| match which {
+            NUMBERS => (0..NUMBERS).for_each(|number| {
+                parts.change(number, |_| true, |old| if old > 1 { old * factor } else { old })
+            }),
+            number => parts.change(number, |_| true, |old| old.max(1) * factor),
+        })
+    });
+    ways.filter(|grown| grown != case && is_usable(grown, case)).unique().collect()
 }
 
 pub(super) fn in_direction(case: &Case, direction: Direction) -> Option<Case> {
@@ -222,24 +267,12 @@ pub(super) fn flatter(case: &Case) -> Vec<Case> {
 
 /// The case with all its numbers at their least but for up to three, the fewest first.
 pub(super) fn skeletons(case: &Case) -> Vec<Case> {
-    let least: [fn(&mut Axis); 5] = [
-        |axis| axis.input = 1,
-        |axis| axis.filter = 1,
-        |axis| axis.stride = 1,
-        |axis| axis.dilation = 1,
-        |axis| (axis.pad, axis.pad_end) = (0, 0),
-    ];
     let skeleton = |kept: u32| {
-        let is_lowered = |number: &usize| kept >> number & 1 == 0;
-        changed(case, |parts| {
-            (0..4).filter(is_lowered).for_each(|count| parts.counts[count] = 1);
-            (4..9)
-                .filter(is_lowered)
-                .for_each(|part| parts.axes.iter_mut().for_each(least[part - 4]));
-        })
+        let lowered = (0..NUMBERS).filter(|number| kept >> number & 1 == 0);
+        changed(case, |parts| lowered.for_each(|number| parts.change(number, |_| true, |_| 0)))
     };
     let sets =
-        (0..=3).flat_map(|size| (0..1u32 << 9).filter(move |kept| kept.count_ones() == size));
+        (0..=3).flat_map(|size| (0..1u32 << NUMBERS).filter(move |kept| kept.count_ones() == size));
     IndexSet::<Case>::from_iter(sets.filter_map(skeleton))
         .into_iter()
         .filter(|other| other != case)
@@ -283,19 +316,20 @@ mod tests {
     }
 
     #[test]
-    fn a_fresh_case_is_brought_within_a_condition_and_keeps_the_rest() {
-        let example = case("dir=dgrad input=1x1x1 filter=1x1x1 pad=9");
-        let clause = Clause::learn(
-            &example,
-            &example,
-            &[],
-            &[case("dir=dgrad input=1x1x1 filter=1x1x1 pad=8")],
+    fn a_blend_stays_within_a_condition_and_takes_the_rest() {
+        let (example, fresh) = (
+            case("dir=dgrad input=1x1x1 filter=1x1x1 pad=9"),
+            case("type=f16 input=5x6x7x7 filter=4x6x3x3"),
         );
-        let fresh = case("type=f16 input=5x6x7x7 filter=4x6x3x3");
+        let is_padded = |case: &Case| case.geometry.axes().iter().any(|axis| axis.pad >= 9);
         for seed in 0..20 {
-            let near = within(&fresh, &example, &clause, &mut Random::new(seed)).unwrap();
-            assert!(near.to_string().starts_with("dir=dgrad type=f16 layout=nchw input=5x6x7x7"));
-            assert!(near.geometry.axes().iter().any(|axis| axis.pad >= 9), "{near}");
+            let near = blend(&example, &fresh, is_padded, &mut Random::new(seed)).unwrap();
+            assert!(
+                near.to_string().starts_with("dir=dgrad type=f16")
+                    && near.geometry.batch >= 5
+                    && is_padded(&near),
+                "{near}"
+            );
         }
     }
 

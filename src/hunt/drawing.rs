@@ -1,12 +1,21 @@
 //! The next case: a fresh one, a variation of one that reached something new, or one near a fault.
 
-use std::collections::VecDeque;
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use super::crossing;
+use itertools::Itertools;
+
+use super::{crossing, totals::Totals};
 use crate::{
+    checker::least_memory,
     compiler::{CaseNode, Drawn, Space, random::Random},
-    conv::{Case, Selector},
-    fault::{Fault, Symptom},
+    conv::{Bytes, Case, Selector},
+    fault::Fault,
+    outcome::DeviceKind,
+    runner::dispatch::Worker,
 };
 
 /// Of a hundred cases, so many are variations, and so many are near a fault while one is new.
@@ -26,6 +35,12 @@ const GLANCING: f64 = 1.0 / 3.0;
 const MOST_OWED: f64 = 10.0;
 /// Draws in which a tiny case is looked for.
 const TRIES: usize = 8;
+/// A part of the space has half its weight once it has yielded nothing for as long as it did yield, and
+/// for these seconds more. It never has less than the least share.
+const PATIENCE: f64 = 120.0;
+const LEAST_SHARE: f64 = 0.1;
+/// The part of the time in which a GPU has a large case, while those yield.
+const LARGE_DUTY: f64 = 0.75;
 
 pub(super) struct Next {
     pub node: CaseNode,
@@ -34,63 +49,120 @@ pub(super) struct Next {
     pub is_glance: bool,
 }
 
+/// The cases in flight.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub large: usize,
+    pub all: usize,
+}
+
 pub(super) struct Drawing {
     pub space: Space,
     pub random: Random,
-    pub typical: Vec<Case>,
+    /// None of them is large.
+    pub typical: Arc<[Case]>,
+    /// For each test of the space, its weight as its yield has left it.
+    weights: Vec<f64>,
     corpus: VecDeque<Drawn>,
     /// Faults by name, each with the cases that it is still to get.
     widening: VecDeque<(String, u32)>,
     /// The seconds by which glances have had less than their part.
     owed: f64,
+    /// The most memory that a large case can have, and how many can run at one time.
+    room: (Bytes, usize),
+    /// Large cases slow all the others, so they leave the GPU alone until then.
+    rest: Instant,
 }
 
 impl Drawing {
-    pub fn new(space: Space, seed: u64) -> Self {
-        let mut random = Random::new(seed);
-        let typical =
-            (0..TYPICAL).filter_map(|_| Some(space.draw(&mut random)?.node.case)).collect();
-        Self {
+    pub fn new(space: Space, seed: u64, workers: &[Worker]) -> Self {
+        let on_gpus =
+            workers.iter().map(|it| &it.record).filter(|it| it.info.kind != DeviceKind::Cpu);
+        let largest = on_gpus.map(|it| it.memory_limit).max_set();
+        let room = (largest.first().copied().unwrap_or(Bytes(0)), largest.len());
+        let weights = space.tests().map(|(_, weight)| weight as f64).collect();
+        let mut drawing = Self {
             space,
-            random,
-            typical,
+            random: Random::new(seed),
+            typical: [].into(),
+            weights,
             corpus: VecDeque::new(),
             widening: VecDeque::new(),
             owed: 0.0,
-        }
+            room,
+            rest: Instant::now(),
+        };
+        drawing.typical = (0..TYPICAL)
+            .filter_map(|_| Some(drawing.fresh()?.node.case))
+            .filter(|case| !case.is_large())
+            .collect();
+        drawing
     }
 
-    pub fn next(&mut self, found: &[Fault]) -> Option<Next> {
+    /// A case that no worker has the memory for is counted in `totals`, and another is drawn.
+    pub fn next(&mut self, found: &[Fault], load: Load, totals: &mut Totals) -> Option<Next> {
         let tries = if self.owed > 0.0 { TRIES } else { 0 };
         // Only the case that runs counts against a fault's.
         let is_near = self.random.below(100) < WIDENING;
         let fault = if is_near { self.next_fault(found) } else { None };
-        let tiny =
-            (0..tries).find_map(|_| self.any(fault).filter(|(node, _)| suits_a_glance(node)));
-        let is_glance = tiny.is_some();
-        let (node, drawn) = tiny.or_else(|| self.any(fault))?;
-        Some(Next { node, drawn, is_glance })
+        if let Some((node, drawn)) =
+            (0..tries).find_map(|_| self.any(fault).filter(|(node, _)| suits_a_glance(node)))
+        {
+            return Some(Next { node, drawn, is_glance: true });
+        }
+        let takes_large =
+            load.large < self.room.1 && (load.all == 0 || Instant::now() >= self.rest);
+        for _ in 0..if load.all == 0 { TYPICAL } else { TRIES } {
+            let (node, drawn) = self.any(fault)?;
+            if node.case.is_large() && least_memory(&node.case) > self.room.0 {
+                totals.part(&self.space.test_of(&drawn).class).too_large += 1;
+            } else if takes_large || !node.case.is_large() {
+                return Some(Next { node, drawn, is_glance: false });
+            }
+        }
+        None
     }
 
     /// Takes note of what a case cost its thread.
-    pub fn spent(&mut self, seconds: f64, is_glance: bool) {
-        self.owed = MOST_OWED.min(self.owed + seconds * (GLANCING - f64::from(is_glance)));
+    pub fn spent(&mut self, drawn: &Drawn, seconds: f64, is_glance: bool, totals: &Totals) {
+        let share = |class: &str| {
+            totals.record.parts.get(class).map_or(1.0, |it| {
+                ((it.last_yield + PATIENCE) / (it.seconds + PATIENCE)).max(LEAST_SHARE)
+            })
+        };
+        self.weights =
+            self.space.tests().map(|(test, weight)| weight as f64 * share(&test.class)).collect();
+        if drawn.node.case.is_large() {
+            let duty = LARGE_DUTY * share(&self.space.test_of(drawn).class);
+            self.rest = Instant::now()
+                + Duration::from_secs_f64(seconds * (1.0 / duty - 1.0) / self.room.1.max(1) as f64);
+        } else {
+            self.owed = MOST_OWED.min(self.owed + seconds * (GLANCING - f64::from(is_glance)));
+        }
     }
 
     fn any(&mut self, fault: Option<&Fault>) -> Option<(CaseNode, Drawn)> {
         let varied = if self.random.below(100) < VARIED { self.varied() } else { None };
-        let drawn =
-            varied.or_else(|| (0..TYPICAL).find_map(|_| self.space.draw(&mut self.random)))?;
-        let near = fault.and_then(|fault| {
-            crossing::within(
-                &drawn.node.case,
+        let drawn = varied.or_else(|| (0..TYPICAL).find_map(|_| self.fresh()))?;
+        let near = fault.filter(|_| !drawn.node.case.is_large()).and_then(|fault| {
+            crossing::blend(
                 &fault.smallest().case,
-                fault.clause()?,
+                &drawn.node.case,
+                |case| fault.condition.holds(case),
                 &mut self.random,
             )
         });
         let case = near.unwrap_or_else(|| drawn.node.case.clone());
         Some((CaseNode { case, settings: drawn.node.settings.clone() }, drawn))
+    }
+
+    fn fresh(&mut self) -> Option<Drawn> {
+        let mut left = self.random.fraction() * self.weights.iter().sum::<f64>();
+        let test = self.weights.iter().position(|weight| {
+            left -= weight;
+            left < 0.0
+        })?;
+        self.space.draw(test, &mut self.random)
     }
 
     fn varied(&mut self) -> Option<Drawn> {
@@ -113,9 +185,9 @@ impl Drawing {
         self.corpus.truncate(CORPUS);
     }
 
-    /// Each case near a fault that takes a worker down would cost seconds, so those get none.
+    /// Each case near a fault that is large or takes a worker down would cost seconds, so those get none.
     pub fn widen(&mut self, fault: &Fault) {
-        if !fault.symptoms.iter().copied().any(Symptom::is_fatal) {
+        if !fault.is_fatal() && !fault.smallest().case.is_large() {
             self.widening.retain(|(name, _)| *name != fault.name);
             self.widening.push_back((fault.name.clone(), NEAR_A_FAULT));
         }

@@ -9,6 +9,8 @@ use crate::{
 
 /// One case in this many gets the real pass too. Nearly every fault shows in the exact one.
 const REAL_PASS: u64 = 4;
+/// The same for the extreme pass.
+const EXTREME_PASS: u64 = 8;
 /// One case in this many asks heuristic mode B, which takes ten times as long as mode A.
 const MODE_B: u64 = 8;
 /// One glance in this many asks the legacy API, which takes as long as all the rest of it.
@@ -16,7 +18,8 @@ const LEGACY_IN_A_GLANCE: u64 = 4;
 /// The same for any filter gradient in 16 bits, where that API can compile for seconds, and all
 /// the worker's threads wait.
 const LEGACY_THAT_COMPILES: u64 = 8;
-/// Near a fault, where a first choice is looked for, no list is asked more seldom than this.
+/// Near a fault, where a first choice is looked for, and for a large case, no list is asked more
+/// seldom than this.
 const NEAR_A_FAULT: u64 = 2;
 
 pub(super) fn draw(
@@ -27,12 +30,15 @@ pub(super) fn draw(
 ) -> (Passes, Hints) {
     let legacy = match (case.direction, case.input.data_type.size()) {
         (Direction::Wgrad, 2) => LEGACY_THAT_COMPILES,
-        _ if is_glance => LEGACY_IN_A_GLANCE,
+        _ if is_glance || case.is_large() => LEGACY_IN_A_GLANCE,
         _ => 1,
     };
-    let rarest = if is_near_a_fault { NEAR_A_FAULT } else { u64::MAX };
+    let rarest = if is_near_a_fault || case.is_large() { NEAR_A_FAULT } else { u64::MAX };
     let [skips_mode_b, skips_legacy] = [MODE_B, legacy].map(|it| random.below(it.min(rarest)) > 0);
-    let is_real = !is_glance && random.below(REAL_PASS) == 0;
+    // A reference in f64 would take a large case longer than all the rest.
+    let is_real = !is_glance && !case.is_large() && random.below(REAL_PASS) == 0;
+    let passes = if is_real { Passes::Both } else { Passes::Exact };
+    let passes = if random.below(EXTREME_PASS) == 0 { passes.or(Passes::Extreme) } else { passes };
     let hints = Hints { skips_mode_b, skips_legacy, ..Hints::default() };
-    (if is_real { Passes::Both } else { Passes::Exact }, hints)
+    (passes, hints)
 }

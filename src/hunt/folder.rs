@@ -4,23 +4,38 @@ use std::{
     collections::BTreeSet,
     fs, io,
     path::{Path, PathBuf},
+    slice,
 };
 
 use askama::Template;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::totals::Totals;
 use crate::{
-    conv::{Algo, Case, Direction},
-    fault::{Clause, Example, Fault, Faults, Symptom},
-    journal::{FAULTS_FILE, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE, RunRecord},
+    fault::{Age, Evidence, Example, Fault, Faults, Symptom},
+    journal::{
+        FAULTS_FILE, HUNT_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE, RECHECKS,
+        RunRecord,
+    },
     outcome::DeviceInfo,
     plumbing::{remove_if_present, replace_json, replace_text},
     report::reach_in_words,
     repro::{Sighting, Subject},
 };
 
-/// `hunt.json`: the totals that reports read, and the faults with all that triage knows of them.
+/// A fault's table of cases and results, in its folder.
+const CASES_FILE: &str = "cases.tsv";
+
+/// What a hunt has come to so far.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub totals: Totals,
+    pub found: Faults,
+    pub known: Faults,
+}
+
+/// `hunt.json`: the totals that reports read, and what the file of faults does not say of their examples.
 #[derive(Serialize, Deserialize)]
 struct Kept {
     #[serde(flatten)]
@@ -31,42 +46,31 @@ struct Kept {
 #[derive(Serialize, Deserialize)]
 struct Found {
     name: String,
-    engines: BTreeSet<(Direction, Algo)>,
     symptoms: BTreeSet<Symptom>,
-    clause: Clause,
     smallest: Example,
     widest: Example,
-    near_misses: Vec<Case>,
-}
-
-impl Found {
-    fn of(fault: &Fault) -> Option<Self> {
-        let Fault { name, engines, symptoms, near_misses, .. } = fault.clone();
-        let [smallest, widest] = [fault.smallest(), fault.widest()].map(Example::clone);
-        let clause = fault.clause()?.clone();
-        Some(Self { name, engines, symptoms, clause, smallest, widest, near_misses })
-    }
-
-    fn fault(self) -> Fault {
-        let algo = self.widest.check.algo.clone();
-        let mut fault = Fault::learnt(self.widest, algo, self.clause);
-        (fault.name, fault.engines, fault.symptoms) = (self.name, self.engines, self.symptoms);
-        fault.examples.insert(0, self.smallest);
-        fault.near_misses = self.near_misses;
-        fault
-    }
 }
 
 /// Where a stopped hunt goes on from.
-pub(crate) fn kept_in(journal: &Journal) -> Result<(Totals, Faults), JournalError> {
-    let Kept { record, found } = journal.hunt()?;
+pub(crate) fn kept_in(journal: &Journal) -> Result<Findings, JournalError> {
+    let Kept { record, found: kept } = journal.hunt()?;
     let kernels = journal.text(KERNELS_FILE)?.lines().map(str::to_owned).collect();
     let entries = journal.selected()?.try_fold(0, |_, it| it.map(|it| it.entry + 1))?;
-    let fault = |found: Found| found.fault().seen_on(&journal.run.devices[0].info);
-    Ok((
-        Totals { record, kernels, entries, ..Totals::default() },
-        Faults(found.into_iter().map(fault).collect()),
-    ))
+    let [mut found, known] = Faults::of_hunt(journal, &record)?;
+    for fault in &mut found.0 {
+        // The hunts of 06d4404 kept no table.
+        fault.evidence = Evidence::read(
+            &journal.text(&format!("faults/{}/{CASES_FILE}", fault.name)).unwrap_or_default(),
+        );
+        if let Some(Found { symptoms, smallest, widest, .. }) =
+            kept.iter().find(|it| it.name == fault.name)
+        {
+            (fault.summary, fault.symptoms, fault.examples) =
+                (None, symptoms.clone(), vec![smallest.clone(), widest.clone()]);
+            fault.note(&smallest.case, slice::from_ref(&smallest.check), Age::Example);
+        }
+    }
+    Ok(Findings { totals: Totals { record, kernels, entries, ..Totals::default() }, found, known })
 }
 
 #[derive(Template)]
@@ -76,6 +80,7 @@ struct Report<'a> {
     model: &'a str,
     cudnn: String,
     engines: String,
+    kernels: String,
     reach: String,
     reason: String,
     smallest: String,
@@ -102,6 +107,7 @@ impl Folder {
         let mut programs = Vec::new();
         writing(&self.path, &format!("faults/{}", found.name), |folder| {
             fs::create_dir_all(folder)?;
+            replace_text(&folder.join(CASES_FILE), &found.evidence.to_string())?;
             let sources = [
                 ("repro.cu", "cuDNN alone", subject.source()),
                 ("repro.py", "stock PyTorch", subject.pytorch()),
@@ -129,6 +135,17 @@ impl Folder {
         })
     }
 
+    /// Writes the table of a recheck, under the letters and digits of its fault's name.
+    pub(super) fn save_recheck(&self, fault: &Fault) -> Result<(), JournalError> {
+        let name = String::from_iter(
+            fault.name.chars().take(100).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }),
+        );
+        writing(&self.path, RECHECKS, |folder| {
+            fs::create_dir_all(folder)?;
+            replace_text(&folder.join(format!("{name}.tsv")), &fault.evidence.to_string())
+        })
+    }
+
     fn subject(&self, Example { case, settings, check, .. }: &Example) -> Subject {
         let seen = Sighting {
             check: check.clone(),
@@ -152,6 +169,7 @@ impl Folder {
             model: &self.device.model,
             cudnn: self.device.cudnn().map_or("none".to_owned(), |version| version.to_string()),
             engines: Vec::from_iter(engines).join(", "),
+            kernels: found.kernels.iter().map(|it| format!("`{it}`")).join(", "),
             reach: reach_in_words(case, check, (&self.device).into())
                 .unwrap_or_else(|| "unknown".to_owned()),
             reason: format!("`{}` is `{}` there:\n\n    {reason}", check.algo, check.status),
@@ -171,13 +189,21 @@ fn writing(
     write(&path).map_err(|error| JournalError::Write(path, error))
 }
 
-pub(crate) fn keep_in(folder: &Path, totals: &Totals, faults: &Faults) -> Result<(), JournalError> {
+pub(crate) fn keep_in(
+    folder: &Path,
+    totals: &Totals,
+    [found, known]: [&Faults; 2],
+) -> Result<(), JournalError> {
     let kernels: String = totals.kernels.iter().map(|name| format!("{name}\n")).collect();
-    let kept = Kept {
-        record: totals.record.clone(),
-        found: faults.0.iter().filter_map(Found::of).collect(),
+    let kept = |it: &Fault| Found {
+        name: it.name.clone(),
+        symptoms: it.symptoms.clone(),
+        smallest: it.smallest().clone(),
+        widest: it.widest().clone(),
     };
-    writing(folder, FAULTS_FILE, |path| replace_text(path, &faults.text()))?;
-    writing(folder, KERNELS_FILE, |path| replace_text(path, &kernels))?;
-    writing(folder, HUNT_FILE, |path| replace_json(path, &kept))
+    let kept = Kept { record: totals.record.clone(), found: found.0.iter().map(kept).collect() };
+    // First, so that after a kill it names every fault of the file that is not the hunt's own.
+    writing(folder, HUNT_FILE, |path| replace_json(path, &kept))?;
+    writing(folder, FAULTS_FILE, |path| replace_text(path, &found.text(known)))?;
+    writing(folder, KERNELS_FILE, |path| replace_text(path, &kernels))
 }

@@ -1,31 +1,68 @@
-//! The failures that wait for triage, and the threads that work on them.
+//! The work on faults that waits, and the threads that do it.
 
-use std::{cell::Cell, collections::BTreeMap, sync::Arc, thread};
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, VecDeque},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+};
 
 use crossbeam::channel::{self, Receiver, Sender};
 
-use super::triage::{Triaged, triage};
+use super::{
+    lab::Lab,
+    probes::Probing,
+    recheck::{Rechecked, recheck},
+    study::{Studied, conclude, study},
+    triage::triage,
+};
 use crate::{
-    compiler::CaseNode,
+    compiler::{CaseNode, Test, random::Random},
     conv::{Algo, Case, Direction},
-    fault::{Clause, Example, Fault, Faults, Symptom},
+    fault::{Example, Fault, Stack, Symptom},
     oracle::{Pass, Passes, Status},
     outcome::Check,
 };
 
-/// Jobs at one time. More would only slow each other.
+/// Jobs at one time. More would only slow each other, but a failure on a default pick does not wait for that.
 const RUNNING: usize = 10;
+const RUNNING_WITH_PICKS: usize = 20;
+/// Of those, the ones that cost workers for a failure that is on no default pick.
+const COSTLY: usize = 2;
 /// Failures of one engine that wait. Most will be explained by the one that is being worked on.
 const WAITING: usize = 4;
 /// Jobs for one engine in one start of a hunt, which bounds the journal.
 const ATTEMPTS: u32 = 48;
 
+pub(super) enum Job {
+    Triage(Example),
+    /// Of a fault whose condition has been contradicted, or has grown.
+    Study(Fault),
+    Recheck(Fault),
+}
+
+/// There is nothing where the failure did not come again, or the hunt ended first.
+pub(super) enum Done {
+    Studied(Option<Studied>),
+    Rechecked(Option<Rechecked>),
+}
+
+/// What a job is about.
+pub(super) struct Brief {
+    /// The ways in which engines are expected to fail.
+    pub expected: Vec<(Algo, Symptom)>,
+    pub passes: Passes,
+    pub test: Option<Arc<Test>>,
+    pub is_recheck: bool,
+}
+
 /// A candidate that a job wants run.
 pub(super) struct Request {
     pub candidate: CaseNode,
-    pub passes: Passes,
-    /// The failure that the job has seen confirmed, and that need not be each time again.
-    pub first: Arc<Example>,
+    pub brief: Arc<Brief>,
     pub may_crash: bool,
     pub reply: Sender<Vec<Check>>,
 }
@@ -33,83 +70,171 @@ pub(super) struct Request {
 /// One engine's failures are worked on one after another, since they are mostly one fault.
 #[derive(Default)]
 struct Queue {
-    /// The smallest last.
+    /// The most harmful first, and of those the smallest.
     waiting: Vec<Example>,
-    running: Option<(Example, thread::JoinHandle<Option<Triaged>>)>,
     attempts: u32,
 }
 
 pub(super) struct Jobs {
     queues: BTreeMap<(Direction, Algo), Queue>,
+    pub backlog: VecDeque<Job>,
+    running: Vec<(Arc<Job>, thread::JoinHandle<Done>)>,
     ask: Sender<Request>,
     requests: Receiver<Request>,
+    is_over: Arc<AtomicBool>,
+}
+
+fn engine_of(failure: &Example) -> (Direction, Algo) {
+    (failure.case.direction, failure.check.algo.family())
+}
+
+/// Who is hit comes first, and then how silently.
+fn harmlessness(failure: &Example) -> impl Ord + use<> {
+    (
+        !failure.is_on_a_pick(),
+        failure.obscurity(),
+        failure.check.status != Status::Wrong,
+        Symptom::of(&failure.check).is_fatal(),
+    )
+}
+
+impl Job {
+    fn failure(&self) -> Option<&Example> {
+        if let Self::Triage(failure) = self { Some(failure) } else { None }
+    }
+
+    fn brief(&self) -> Brief {
+        let (example, expected) = match self {
+            Self::Triage(failure) => {
+                (failure, vec![(failure.check.algo.family(), Symptom::of(&failure.check))])
+            }
+            Self::Study(fault) | Self::Recheck(fault) => {
+                let pairs = itertools::iproduct!(&fault.engines, &fault.symptoms);
+                (
+                    fault.smallest(),
+                    pairs.map(|((_, algo), symptom)| (algo.family(), *symptom)).collect(),
+                )
+            }
+        };
+        let (check, is_recheck) = (&example.check, matches!(self, Self::Recheck(_)));
+        let was_real = check.precision.is_some()
+            || check.mismatch.as_ref().is_some_and(|it| it.pass == Pass::Real);
+        let passes = match check.needs_extremes() {
+            true => Passes::ExactAndExtreme,
+            false if is_recheck || was_real || check.status == Status::Imprecise => Passes::Both,
+            false => Passes::Exact,
+        };
+        Brief { expected, passes, test: example.test.clone(), is_recheck }
+    }
+
+    fn work(&self, lab: &Lab<'_>, random: Random) -> Done {
+        match self {
+            Self::Triage(failure) => Done::Studied(triage(lab, failure, random)),
+            Self::Recheck(fault) => Done::Rechecked(recheck(lab, fault, random)),
+            Self::Study(fault) => {
+                let mut probing = Probing::new(lab, fault.clone(), random);
+                study(&mut probing, lab.typical);
+                Done::Studied(Some(conclude(probing)))
+            }
+        }
+    }
 }
 
 impl Jobs {
     pub fn new() -> Self {
         let (ask, requests) = channel::unbounded();
-        Self { queues: BTreeMap::new(), ask, requests }
+        Self {
+            queues: BTreeMap::new(),
+            backlog: VecDeque::new(),
+            running: Vec::new(),
+            ask,
+            requests,
+            is_over: Arc::default(),
+        }
     }
 
     pub fn offer(&mut self, failure: Example) {
-        let queue =
-            self.queues.entry((failure.case.direction, failure.check.algo.family())).or_default();
-        let place = queue.waiting.partition_point(|other| other.size() > failure.size());
-        queue.waiting.insert(place, failure);
-        if queue.waiting.len() > WAITING {
-            // The largest goes, unless it alone has its symptom.
-            let symptom = |example: &Example| Symptom::of(&example.check);
-            let is_repeat = |one: &Example| {
-                queue.waiting.iter().filter(|it| symptom(it) == symptom(one)).count() > 1
-            };
-            if let Some(position) = queue.waiting.iter().position(is_repeat) {
-                queue.waiting.remove(position);
-            }
+        let waiting = &mut self.queues.entry(engine_of(&failure)).or_default().waiting;
+        waiting.push(failure);
+        waiting.sort_by(|a, b| {
+            harmlessness(a).cmp(&harmlessness(b)).then(a.size().total_cmp(&b.size()))
+        });
+        // The last goes, unless it alone has its symptom.
+        let symptom = |example: &Example| Symptom::of(&example.check);
+        let is_repeat =
+            |one: &Example| waiting.iter().filter(|it| symptom(it) == symptom(one)).count() > 1;
+        if let Some(position) =
+            waiting.iter().rposition(is_repeat).filter(|_| waiting.len() > WAITING)
+        {
+            waiting.remove(position);
         }
     }
 
     /// Takes out the waiting failures that have been explained meanwhile.
     pub fn take_explained(&mut self, is_explained: impl Fn(&Example) -> bool) -> Vec<Example> {
-        let queues = self.queues.values_mut();
-        queues.flat_map(|queue| queue.waiting.extract_if(.., |it| is_explained(it))).collect()
+        self.queues
+            .values_mut()
+            .flat_map(|queue| queue.waiting.extract_if(.., |it| is_explained(it)))
+            .collect()
     }
 
-    /// Starts one more job if it can, and gives its failure.
+    /// The job that is to start now, if any. Late in a hunt, that is only one for a default pick.
+    pub fn next_job(&mut self, is_late: bool) -> Option<Job> {
+        let in_hand = Vec::from_iter(self.running.iter().filter_map(|(job, _)| job.failure()));
+        let is_costly = |it: &Example| {
+            !it.is_on_a_pick() && (Symptom::of(&it.check).is_fatal() || it.case.is_large())
+        };
+        let has_room = |it: &Example| match it.is_on_a_pick() {
+            true => self.running.len() < RUNNING_WITH_PICKS,
+            false => {
+                !is_late
+                    && self.running.len() < RUNNING
+                    && (!is_costly(it)
+                        || in_hand.iter().filter(|it| is_costly(it)).count() < COSTLY)
+            }
+        };
+        let free = self.queues.iter_mut().filter(|(engine, it)| {
+            it.attempts < ATTEMPTS && in_hand.iter().all(|own| engine_of(own) != **engine)
+        });
+        let ready = free
+            .map(|(_, queue)| queue)
+            .filter(|queue| queue.waiting.first().is_some_and(has_room));
+        match ready.min_by_key(|it| {
+            (!it.waiting[0].is_on_a_pick(), it.attempts, harmlessness(&it.waiting[0]))
+        }) {
+            Some(queue) if self.backlog.is_empty() || queue.waiting[0].is_on_a_pick() => {
+                queue.attempts += 1;
+                Some(Job::Triage(queue.waiting.remove(0)))
+            }
+            _ if self.running.len() < RUNNING => self.backlog.pop_front(),
+            _ => None,
+        }
+    }
+
+    /// `faults` are the others that hold on this stack.
     pub fn start(
         &mut self,
-        [found, known]: [&[Fault]; 2],
-        drawn: &[Case],
-        seed: u64,
-    ) -> Option<Example> {
-        if self.queues.values().filter(|queue| queue.running.is_some()).count() >= RUNNING {
-            return None;
-        }
-        let ready = self
-            .queues
-            .values_mut()
-            .filter(|it| it.running.is_none() && it.attempts < ATTEMPTS && !it.waiting.is_empty());
-        let queue = ready.min_by_key(|queue| {
-            (queue.attempts, queue.waiting.iter().map(Example::obscurity).min())
-        })?;
-        let failure = queue.waiting.pop()?;
-        // One that has this failure already, and has only been outreached, is not in the way.
-        let others = known.iter().filter(|it| !it.strikes(&failure.case, &failure.check));
-        let found = Vec::from_iter(found.iter().chain(others).cloned());
-        let (first, drawn, ask) = (Arc::new(failure.clone()), drawn.to_vec(), self.ask.clone());
-        let needs_reals = first.check.status == Status::Imprecise
-            || first.check.precision.is_some()
-            || first.check.mismatch.as_ref().is_some_and(|mismatch| mismatch.pass == Pass::Real);
-        let passes = if needs_reals { Passes::Both } else { Passes::Exact };
+        job: Job,
+        (faults, typical): (Vec<Fault>, Arc<[Case]>),
+        stack: Stack,
+        random: Random,
+    ) {
+        let (brief, job, ask, is_over) =
+            (Arc::new(job.brief()), Arc::new(job), self.ask.clone(), self.is_over.clone());
+        let has = |is: fn(Symptom) -> bool| Cell::new(brief.expected.iter().any(|it| is(it.1)));
         // Once a job has met a crash, its own or another, more are likely to lie near.
-        let may_crash = Cell::new(Symptom::of(&first.check).is_fatal());
-        let own = first.clone();
+        let (may_crash, has_hung) =
+            (has(Symptom::is_fatal), has(|it| it.status == Status::Timeout));
         let run = move |candidates: &[CaseNode]| {
             let send = |candidate: &CaseNode| {
                 let (reply, answer) = channel::bounded(1);
-                let (candidate, may_crash) = (candidate.clone(), may_crash.get());
-                ask.send(Request { candidate, passes, first: own.clone(), may_crash, reply })
-                    .ok()
-                    .map(|()| answer)
+                let request = Request {
+                    candidate: candidate.clone(),
+                    brief: brief.clone(),
+                    may_crash: may_crash.get(),
+                    reply,
+                };
+                ask.send(request).ok().map(|()| answer)
             };
             let answers: Vec<_> = candidates.iter().map(send).collect::<Option<_>>()?;
             let checks: Vec<Vec<Check>> =
@@ -117,52 +242,61 @@ impl Jobs {
             may_crash.set(
                 may_crash.get() || checks.iter().flatten().any(|it| Symptom::of(it).is_fatal()),
             );
-            Some(checks)
+            (!is_over.load(Relaxed)).then_some(checks)
         };
-        queue.running = Some((
-            failure.clone(),
-            thread::spawn(move || triage(&run, &first, &found, &drawn, seed)),
-        ));
-        queue.attempts += 1;
-        Some(failure)
+        let own = job.clone();
+        let work = move || {
+            own.work(
+                &Lab { run: &run, faults: &faults, typical: &typical, stack, has_hung },
+                random,
+            )
+        };
+        self.running.push((job, thread::spawn(work)));
     }
 
     pub fn next_request(&self) -> Option<Request> {
         self.requests.try_recv().ok()
     }
 
-    /// A job that has ended: its failure, and what became of that.
-    pub fn next_ended(&mut self) -> Option<(Example, Option<Triaged>)> {
-        let mut queues = self.queues.values_mut();
-        let (failure, job) =
-            queues.find_map(|queue| queue.running.take_if(|(_, job)| job.is_finished()))?;
+    /// Answers no more, so that each job ends with what it has.
+    pub fn close(&mut self) {
+        self.is_over.store(true, Relaxed);
+        self.requests = channel::never();
+    }
+
+    /// A job that has ended, or after [`Self::close`] any job.
+    pub fn next_ended(&mut self) -> Option<(Arc<Job>, Done)> {
+        let position = self
+            .running
+            .iter()
+            .position(|(_, thread)| thread.is_finished() || self.is_over.load(Relaxed))?;
+        let (job, thread) = self.running.remove(position);
         // A failure whose job panicked stays in the journal as it is.
-        Some((failure, job.join().ok().flatten()))
+        Some((job, thread.join().unwrap_or(Done::Studied(None))))
     }
 
     pub fn is_busy(&self) -> bool {
-        self.queues.values().any(|queue| queue.running.is_some())
+        !self.running.is_empty()
     }
 
-    /// Of the failures that no job has begun on, each engine's smallest with each symptom.
+    /// Of the failures that no job has begun on, each engine's foremost with each symptom.
     pub fn waiting(&self) -> impl Iterator<Item = &Example> {
         self.queues.values().flat_map(|queue| {
-            let by_symptom = queue.waiting.iter().map(|it| (Symptom::of(&it.check), it));
-            BTreeMap::from_iter(by_symptom).into_values()
+            BTreeMap::from_iter(queue.waiting.iter().rev().map(|it| (Symptom::of(&it.check), it)))
+                .into_values()
         })
     }
 
-    /// What the failures that are not yet understood are taken for, so that they too are neither
-    /// confirmed nor crashed on again: those in hand, and those that cost a worker.
-    pub fn suspected(&self, direction: Direction) -> Faults {
-        let queues = self.queues.iter().filter(|((own, _), _)| *own == direction);
-        let open = queues.flat_map(|(_, queue)| {
-            let fatal = queue.waiting.iter().filter(|it| Symptom::of(&it.check).is_fatal());
-            fatal.chain(queue.running.as_ref().map(|it| &it.0))
-        });
-        let suspect = |it: &Example| {
-            Fault::learnt(it.clone(), it.check.algo.family(), Clause::of_settings(&it.case))
-        };
-        Faults(open.map(suspect).collect())
+    /// What the failures that are not yet understood are taken to mean for a case, so that they too
+    /// are neither confirmed nor crashed on again: those in hand, and those that cost a worker.
+    pub fn suspected(&self, case: &Case) -> impl Iterator<Item = (Algo, Symptom)> {
+        let fatal = self
+            .queues
+            .values()
+            .flat_map(|it| &it.waiting)
+            .filter(|it| Symptom::of(&it.check).is_fatal());
+        let open = fatal.chain(self.running.iter().filter_map(|(job, _)| job.failure()));
+        open.filter(|it| it.is_like(case))
+            .map(|it| (it.check.algo.family(), Symptom::of(&it.check)))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::{
     conv::{Algo, Case, DataType, Direction, Layout},
     fault::{Fault, Faults},
-    journal::{HuntRecord, Moment},
+    journal::{HuntRecord, Moment, PartCounts},
     oracle::Status,
     outcome::{Cause, Check, DeviceInfo},
 };
@@ -32,14 +32,28 @@ impl Totals {
         self.record.cases.values().sum()
     }
 
+    pub fn part(&mut self, name: &str) -> &mut PartCounts {
+        self.record.parts.entry(name.to_owned()).or_default()
+    }
+
+    pub fn spend(&mut self, part: &str, seconds: f64) {
+        *self.part(part) += PartCounts { seconds, cases: 1, ..PartCounts::default() };
+    }
+
+    /// Counts a new fault for the part that met it.
+    pub fn count_find(&mut self, part: &str) {
+        let part = self.part(part);
+        (part.faults, part.last_yield) = (part.faults + 1, part.seconds);
+    }
+
     /// Counts a case of the test `class`, and says whether it ran something new.
-    pub fn count(&mut self, class: &str, case: &Case, checks: &[Check]) -> bool {
+    pub fn count(&mut self, class: &str, (case, seconds): (&Case, f64), checks: &[Check]) -> bool {
         let worst = Check::worst(checks);
         *self.record.cases.entry(worst).or_default() += 1;
         if worst == Status::Pass {
             *self.record.passed_in.entry(class.to_owned()).or_default() += 1;
         }
-        let mut is_new = false;
+        let (mut is_new, before) = (false, self.kernels.len() as u64);
         for check in checks {
             *self.record.checks.entry(check.status).or_default() += 1;
             self.record.in_planning += u64::from(check.in_planning);
@@ -62,6 +76,13 @@ impl Totals {
             }
         }
         self.record.kernels = self.kernels.len() as u64;
+        let new = self.record.kernels - before;
+        self.spend(class, seconds);
+        let part = self.part(class);
+        part.kernels += new;
+        if is_new {
+            part.last_yield = part.seconds;
+        }
         is_new
     }
 
@@ -89,9 +110,9 @@ impl Totals {
         for check in checks.iter().filter(|check| check.cause == Some(Cause::Skipped)) {
             let engine = check.algo.family();
             let keeps_it_out = |fault: &&Fault| {
-                fault.symptoms.iter().any(|symptom| symptom.is_fatal())
+                fault.is_fatal()
                     && fault
-                        .engines_for(case, device.cudnn(), device.sm)
+                        .engines_for(case, device.into())
                         .iter()
                         .any(|own| own.family() == engine)
             };
@@ -152,7 +173,7 @@ mod tests {
                 kernels: vec![kernel.to_owned()],
                 ..Check::new("fft".parse().unwrap(), status)
             };
-            totals.count("class", &case, &[check])
+            totals.count("class", (&case, 0.0), &[check])
         });
         assert_eq!(
             (new, totals.record.kernels, totals.cases()),

@@ -3,12 +3,15 @@
 //! A hunt checks far more cases than it could store. Its journal has only the cases that show a
 //! failure, and these totals stand for the rest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use derive_more::AddAssign;
 use serde::{Deserialize, Serialize};
 
-use crate::{conv::Algo, oracle::Status};
+use crate::{
+    conv::{Algo, keywords},
+    oracle::Status,
+};
 
 /// The file of a [`HuntRecord`].
 pub const HUNT_FILE: &str = "hunt.json";
@@ -41,6 +44,56 @@ pub struct HuntRecord {
     pub kernels: u64,
     /// How far it had come, at a few hundred moments at most.
     pub timeline: Vec<Moment>,
+    /// By the class of a test of the space, or [`TRIAGE`] or [`RECHECKS`].
+    #[serde(default)]
+    pub parts: BTreeMap<String, PartCounts>,
+    /// The faults of [`FAULTS_FILE`] that were known before, and are not its own.
+    #[serde(default)]
+    pub carried: BTreeSet<String>,
+    /// What became of those that were to be rechecked.
+    #[serde(default)]
+    pub rechecks: BTreeMap<String, Recheck>,
+    /// Whether its spec is a file of faults, so that it rechecks them all and draws no case.
+    #[serde(default)]
+    pub only_rechecks: bool,
+}
+
+/// The parts of a hunt that are no test of its space.
+pub const TRIAGE: &str = "triage";
+pub const RECHECKS: &str = "rechecks";
+
+/// What a part of a hunt cost and gave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, AddAssign)]
+pub struct PartCounts {
+    /// Of the threads.
+    pub seconds: f64,
+    /// Its seconds when it last gave a new kernel or fault.
+    pub last_yield: f64,
+    pub cases: u64,
+    /// Those that it was the first to meet.
+    pub kernels: u64,
+    pub faults: u64,
+    /// The cases that no worker had the memory for.
+    pub too_large: u64,
+}
+
+keywords! {
+    /// What a recheck made of a fault, the most telling first.
+    pub enum Fate {
+        StillThere = "still there",
+        Narrowed = "narrowed",
+        Gone = "gone",
+        NotRechecked = "not rechecked",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recheck {
+    pub fate: Fate,
+    /// The evidence, or why there is none.
+    pub detail: String,
+    /// Whether it has not come to its end yet.
+    pub is_due: bool,
 }
 
 impl HuntRecord {

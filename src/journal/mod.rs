@@ -11,7 +11,10 @@ mod writer;
 
 pub use entries::Entries;
 pub use error::JournalError;
-pub use hunt::{FAULTS_FILE, FaultCounts, HUNT_FILE, HuntRecord, KERNELS_FILE, Moment};
+pub use hunt::{
+    FAULTS_FILE, Fate, FaultCounts, HUNT_FILE, HuntRecord, KERNELS_FILE, Moment, PartCounts,
+    RECHECKS, Recheck, TRIAGE,
+};
 pub use lines::Records;
 pub use reader::Journal;
 pub(crate) use reader::{PLAN, RESULTS, RUN, SELECTED};

@@ -52,3 +52,28 @@ pub(crate) fn escape(text: &str, keep: impl Fn(char) -> bool) -> Cow<'_, str> {
     }
     escaped.into()
 }
+
+/// Whether all of a text fits a pattern in which `*` stands for any text and `?` for one character.
+/// Names hold brackets, which a file glob would read as a set of characters.
+pub(crate) fn wildcard(pattern: &str, text: &str) -> bool {
+    let (mut pattern, mut text) = (pattern.chars(), text.chars());
+    let mut after_star = None;
+    loop {
+        let rest = text.clone();
+        match (pattern.next(), text.next()) {
+            (Some('*'), _) => {
+                text = rest;
+                after_star = Some((pattern.clone(), text.clone()));
+            }
+            (None, None) => return true,
+            (Some(wanted), Some(found)) if wanted == found || wanted == '?' => {}
+            _ => {
+                let Some((saved_pattern, saved_text)) = &mut after_star else { return false };
+                if saved_text.next().is_none() {
+                    return false;
+                }
+                (pattern, text) = (saved_pattern.clone(), saved_text.clone());
+            }
+        }
+    }
+}

@@ -8,6 +8,7 @@ use super::{Summary, groups::FailureGroup};
 use crate::{
     conv::Algo,
     fault::{Culprit, Fault, FaultSource},
+    journal::Fate,
     oracle::Status,
     outcome::Reach,
 };
@@ -19,6 +20,15 @@ const FORMAT_VERSION: u32 = 1;
 struct File<'a> {
     format_version: u32,
     faults: Vec<Entry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rechecks: Vec<Rechecked<'a>>,
+}
+
+#[derive(Serialize)]
+struct Rechecked<'a> {
+    name: &'a str,
+    fate: Fate,
+    detail: &'a str,
 }
 
 #[derive(Serialize)]
@@ -37,18 +47,31 @@ struct Entry<'a> {
     reach: Option<Reach>,
     checks: u64,
     passed: Option<u64>,
+    kernels: &'a BTreeSet<String>,
+    tracker: Option<&'a String>,
+    tested: Option<bool>,
+    precision: Option<f64>,
+    recall: Option<f64>,
 }
 
 pub(super) fn write(summary: &Summary, mut out: impl io::Write) -> io::Result<()> {
     let faults = summary.groups.all().into_iter().filter_map(entry).collect();
-    serde_json::to_writer_pretty(&mut out, &File { format_version: FORMAT_VERSION, faults })?;
+    let rechecks = summary.rechecks().into_iter().map(|(name, it)| Rechecked {
+        name,
+        fate: it.fate,
+        detail: &it.detail,
+    });
+    serde_json::to_writer_pretty(
+        &mut out,
+        &File { format_version: FORMAT_VERSION, faults, rechecks: rechecks.collect() },
+    )?;
     writeln!(out)
 }
 
 fn entry(group: &FailureGroup) -> Option<Entry<'_>> {
     let source = match group.culprit {
         Culprit::Fault(source, _) => Some(source),
-        Culprit::Engine(..) => None,
+        Culprit::Engine(..) | Culprit::Like(_) => None,
         Culprit::Spec => return None,
     };
     let fault = group.fault.as_ref();
@@ -64,6 +87,11 @@ fn entry(group: &FailureGroup) -> Option<Entry<'_>> {
         example: &group.example().spec,
         reach: group.place().reach,
         checks: group.checks.failed,
-        passed: fault.map(|_| group.checks.passed),
+        passed: source.map(|_| group.checks.passed),
+        kernels: &group.kernels,
+        tracker: fault.and_then(|it| it.tracker.as_ref()),
+        tested: fault.map(|it| it.score.is_tested),
+        precision: fault.and_then(|it| it.score.precision),
+        recall: fault.and_then(|it| it.score.recall),
     })
 }

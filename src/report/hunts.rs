@@ -8,7 +8,6 @@ use std::{
 };
 
 use crate::{
-    compiler::{Program, Source},
     fault::Faults,
     journal::{FAULTS_FILE, HuntRecord, Journal, JournalError, KERNELS_FILE, Moment},
     outcome::Reach,
@@ -17,13 +16,15 @@ use crate::{
 
 /// The folder that has one for each fault, and what those may hold.
 pub(super) const FAULTS_FOLDER: &str = "faults";
-const FAULT_FILES: [&str; 3] = ["report.md", "repro.cu", "repro.py"];
+const FAULT_FILES: [&str; 4] = ["report.md", "cases.tsv", "repro.cu", "repro.py"];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Hunts {
     pub totals: HuntRecord,
     /// Each fault that they found, once.
     pub faults: Faults,
+    /// The known faults, as their rechecks left them.
+    pub carried: Faults,
     /// By a fault's name, the folder of its reproducers in the hunt where it reached furthest.
     folders: BTreeMap<String, (Reach, PathBuf)>,
     pub kernels: BTreeSet<String>,
@@ -37,8 +38,9 @@ impl Hunts {
         for journal in journals {
             let mut record: HuntRecord = journal.hunt()?;
             hunts.kernels.extend(journal.text(KERNELS_FILE)?.lines().map(str::to_owned));
-            for fault in compiled(&journal.folder.join(FAULTS_FILE), journal.text(FAULTS_FILE)?)?.0
-            {
+            let [found, carried] = Faults::of_hunt(journal, &record)?;
+            hunts.carried.carry(&carried, &hunts.faults);
+            for fault in found.0 {
                 let counts = record.faults.remove(&fault.name).unwrap_or_default();
                 let folder = (fault.reach, journal.folder.join(FAULTS_FOLDER).join(&fault.name));
                 // What one hunt told apart stays apart in its own reports.
@@ -47,7 +49,7 @@ impl Hunts {
                         hunts.faults.0.push(fault.clone());
                         (fault.name, Vec::new())
                     }
-                    _ => hunts.faults.enter(fault, &Faults::default()),
+                    _ => hunts.faults.enter(fault, &hunts.carried),
                 };
                 gone.iter().for_each(|gone| hunts.totals.join(gone, &name));
                 add(&mut hunts.totals.faults, [(name.clone(), counts)]);
@@ -60,6 +62,13 @@ impl Hunts {
             add(&mut hunts.totals.cases, record.cases);
             add(&mut hunts.totals.checks, record.checks);
             add(&mut hunts.totals.passed_in, record.passed_in);
+            add(&mut hunts.totals.parts, record.parts);
+            hunts.totals.only_rechecks |= record.only_rechecks;
+            for (name, recheck) in record.rechecks {
+                let earlier =
+                    hunts.totals.rechecks.remove(&name).filter(|it| it.fate <= recheck.fate);
+                hunts.totals.rechecks.insert(name, earlier.unwrap_or(recheck));
+            }
             hunts.totals.in_planning += record.in_planning;
             for (name, engines) in record.left_out {
                 add(hunts.totals.left_out.entry(name).or_default(), engines);
@@ -79,7 +88,7 @@ impl Hunts {
 
     /// Gives a folder of merged reports the files that a hunt's own has.
     pub fn write_into(&self, out: &Path) -> io::Result<()> {
-        replace_text(&out.join(FAULTS_FILE), &self.faults.text())?;
+        replace_text(&out.join(FAULTS_FILE), &self.faults.text(&self.carried))?;
         replace_file(&out.join(KERNELS_FILE), |file| {
             self.kernels.iter().try_for_each(|name| writeln!(file, "{name}"))
         })?;
@@ -99,21 +108,6 @@ pub(super) fn copy_fault(from: &Path, to: &Path) -> io::Result<()> {
         file if file.exists() => fs::copy(file, to.join(name)).map(drop),
         _ => remove_if_present(&to.join(name)),
     })
-}
-
-fn compiled(path: &Path, text: String) -> Result<Faults, JournalError> {
-    let sources = vec![Source::new(path.to_string_lossy(), text)];
-    let faults = Faults::read(&Program { sources, ..Program::default() });
-    let refuse =
-        |why| JournalError::Refused(format!("the faults of a hunt cannot be read:\n{why}"));
-    let faults = faults.map_err(|errors| refuse(errors.to_string()))?;
-    // A name becomes that of a folder, and is written bare in a merged file.
-    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if let Some(fault) = faults.0.iter().find(|fault| !is_plain(&fault.name)) {
-        let (name, path) = (&fault.name, path.display());
-        return Err(refuse(format!("{path}: name {name:?} with letters, digits and `_` alone")));
-    }
-    Ok(faults)
 }
 
 fn add<K: Ord, V: Default + std::ops::AddAssign>(

@@ -104,11 +104,11 @@ impl Summary<'_> {
     }
 
     fn write_fault_examples(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let lines = self.fault_examples();
+        let (title, lines) = self.fault_fates();
         if lines.is_empty() {
             return Ok(());
         }
-        writeln!(f, "{BOLD}Examples of faults{BOLD:#}")?;
+        writeln!(f, "{BOLD}{title}{BOLD:#}")?;
         lines.iter().try_for_each(|(name, fates)| writeln!(f, "  {name}: {fates}"))?;
         writeln!(f)
     }

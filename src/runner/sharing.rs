@@ -17,6 +17,8 @@ const LEAST_ARENA: u64 = Bytes::mib(512).0;
 const ROOMY_ARENA: u64 = Bytes::mib(2048).0;
 /// The host's estimated seconds that are worth starting a worker for.
 const SECONDS_FOR_A_WORKER: f64 = 4.0;
+/// A hunt's workers for the cases that are expected to crash, over all its GPUs.
+const MOST_RESERVED: usize = 3;
 /// Of a GPU's free memory, where no limit is given.
 const MOST_BY_DEFAULT: MemoryLimit = MemoryLimit::Percent(80.0);
 
@@ -29,6 +31,8 @@ pub struct Demand {
     /// The memory of all but the largest tenth of the cases, and that of the largest.
     usual: u64,
     largest: u64,
+    /// In a hunt those leave out the large cases, of which this is the largest.
+    outsize: u64,
     /// An arena that is known to be needed.
     least: u64,
 }
@@ -43,17 +47,21 @@ impl Demand {
     /// That of these cases, or of a hunt for cases like them.
     pub fn of<'a>(work: Work, cases: impl IntoIterator<Item = &'a CaseNode>) -> Self {
         let mut host_seconds = if work == Work::Hunt { f64::INFINITY } else { 0.0 };
-        let mut device_seconds = 0.0;
+        let (mut device_seconds, mut outsize) = (0.0, 0);
         let memory = |node: &CaseNode| {
+            if work == Work::Hunt && node.case.is_large() {
+                outsize = outsize.max(node.case.estimated_memory().0);
+                return None;
+            }
             let estimate = Estimate::of(&node.case, &node.settings, false);
             host_seconds += estimate.host;
             device_seconds += estimate.device;
-            node.case.estimated_memory().0
+            Some(node.case.estimated_memory().0)
         };
-        let sizes = cases.into_iter().map(memory).sorted_unstable().collect_vec();
+        let sizes = cases.into_iter().filter_map(memory).sorted_unstable().collect_vec();
         let [usual, largest] =
             [sizes.get(sizes.len() * 9 / 10), sizes.last()].map(|size| size.copied().unwrap_or(0));
-        Self { work, host_seconds, device_seconds, usual, largest, least: 0 }
+        Self { work, host_seconds, device_seconds, usual, largest, outsize, least: 0 }
     }
 
     /// The same, with an arena of at least this size.
@@ -94,9 +102,13 @@ pub(super) fn share_out(
         return Ok(workers);
     }
     let named = devices.iter().counts_by(|info| info.kind);
-    let (cores, mut spares) = (cores / named.len(), Vec::new());
+    let (cores, mut spares, mut roomies) = (cores / named.len(), Vec::new(), Vec::new());
     for (position, info) in devices.iter().enumerate() {
         let (named, room) = (named[&info.kind], room(info, options.memory_limit)?);
+        // Up to half of it goes to one worker for a hunt's large cases.
+        let roomy = demand.outsize.saturating_mul(2).min((room / 2).saturating_sub(CONTEXT));
+        let roomy = Some(roomy).filter(|&it| it >= ROOMY_ARENA && named == 1 && !info.is_exclusive);
+        let room = room - roomy.map_or(0, |arena| arena + CONTEXT);
         // Naming a GPU twice, or giving its threads, is choosing by hand.
         let is_chosen = named > 1 || options.threads.is_some() || info.is_exclusive;
         let working = if is_chosen { named } else { demand.workers(cores, room) };
@@ -104,7 +116,11 @@ pub(super) fn share_out(
         let most = (room / (LEAST_ARENA + CONTEXT)) as usize;
         let taken =
             spares.iter().filter(|spare: &&Worker| spare.record.info.kind != info.kind).count();
-        let wanted = if is_hunt && !info.is_exclusive { (2 - taken).min(working) } else { 0 };
+        let wanted = if is_hunt && !info.is_exclusive {
+            MOST_RESERVED.saturating_sub(taken).min(working.div_ceil(4).max(2)).min(working)
+        } else {
+            0
+        };
         let earlier = devices[..position].iter().filter(|other| other.kind == info.kind).count();
         let reserved = wanted.min(if is_chosen { most.saturating_sub(working) } else { most / 2 });
         let working = if is_chosen { working } else { working.min(most - reserved).max(1) };
@@ -139,10 +155,14 @@ pub(super) fn share_out(
             worker
         };
         workers.extend((0..working / named).map(|_| worker()));
+        roomies.extend(roomy.map(|arena| {
+            Worker::new(info.kind.to_string(), info.clone(), Bytes(arena), 1)
+                .reserve_for_large_cases()
+        }));
         spares.extend((0..if earlier == 0 { reserved } else { 0 }).map(|_| worker()));
     }
     spares.iter_mut().for_each(Worker::reserve);
-    workers.extend(spares);
+    workers.extend(spares.into_iter().chain(roomies));
     Ok(workers)
 }
 
@@ -230,7 +250,8 @@ mod tests {
             (&[0, 1], "", Work::Check, MANY, "6 gpu:0 2048 2, 6 gpu:1 2048 2"),
             (&[0], "", Work::Check, large, "1 gpu:0 65536 12"),
             (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
-            (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 2 gpu:0 2048 1"),
+            (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 3 gpu:0 2048 1"),
+            (&[0], "", Work::Hunt, large, "10 gpu:0 598 2, 3 gpu:0 598 1, 1 gpu:0 31744 1"),
             (&[0], "4GiB", Work::Hunt, MANY, "1 gpu:0 1024 12, 1 gpu:0 1024 1"),
             (&[0], "1GiB", Work::Hunt, MANY, "1 gpu:0 1024 12"),
             (&[0, 0], "4GiB", Work::Check, MANY, "1 gpu:0 1024 12, 1 gpu:0/2 1024 12"),

@@ -5,12 +5,14 @@
 
 mod dimension;
 mod failure;
+mod large;
 mod outcome;
 mod search;
 mod shrinker;
 mod simplify;
 
 pub use failure::{Failure, Failures};
+pub(crate) use large::scale_down;
 pub use outcome::{Answer, Edge, Shrunk};
 pub use search::{Tester, shrink};
 pub use shrinker::Shrinker;

@@ -140,7 +140,7 @@ fn a_fault_of_the_smallest_cases_does_not_swallow_another() {
         let planted = [small, large].map(|when| (plant, "direct", when));
         for (out, more, expected) in [
             ("told", &["--known", "known.conv"][..], &[large][..]),
-            ("untold", &[], &[large, "filter[1] <= 1"]),
+            ("untold", &[], &[large, small]),
         ] {
             hunt(&sandbox, &planted, out, &[&["--seed", "1"], more].concat(), 300).exits(1);
             let new = faults(&sandbox, out).into_iter().filter(|it| it["known"] == false);

@@ -4,6 +4,8 @@
 mod common;
 mod finding;
 mod folder;
+mod learning;
+mod rechecks;
 mod refusals;
 
 use common::{Ran, Sandbox};

@@ -2,7 +2,7 @@
 
 use convspec::{
     compiler::{Program, parse_case},
-    fault::{Fault, Faults},
+    fault::{Fault, Faults, Stack},
     journal::Journal,
     oracle::Status,
     outcome::{Cause, Reach},
@@ -38,7 +38,12 @@ fn fault(text: &str) -> Fault {
 
 /// Whether the fault may strike the case on this cuDNN, where "none" is the CPU device.
 fn strikes(fault: &Fault, case: &str, cudnn: &str, sm: u32) -> bool {
-    !fault.engines_for(&parse_case(case).unwrap().case, cudnn.parse().ok(), Some(sm)).is_empty()
+    !fault
+        .engines_for(
+            &parse_case(case).unwrap().case,
+            Stack { cudnn: cudnn.parse().ok(), sm: Some(sm), cublaslt: None },
+        )
+        .is_empty()
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn a_fault_strikes_a_fused_case_only_if_its_condition_asks_about_fusion() {
         );
         let fault = Faults::read(&Program::inline(&text)).unwrap().0.remove(0);
         let engines =
-            |more| fault.engines_for(&case(&format!("{SHAPES} {more}")), None, None).len();
+            |more| fault.engines_for(&case(&format!("{SHAPES} {more}")), Default::default()).len();
         ["", "bias=true"].map(engines)
     };
     assert_eq!(strikes("batch == 2"), [1, 0]);
@@ -96,7 +96,8 @@ fn a_faults_engine_numbers_are_those_of_its_examples_kind_of_graph() {
         );
         let fault = Faults::read(&Program::inline(&text)).unwrap().0.remove(0);
         for graph in graphs {
-            let engines = fault.engines_for(&case(&format!("{SHAPES} {graph}")), None, None);
+            let engines =
+                fault.engines_for(&case(&format!("{SHAPES} {graph}")), Default::default());
             assert_eq!(engines.len(), usize::from(graph == example), "{example}; {graph}");
         }
     }

@@ -80,7 +80,10 @@ fn poison_is_still_told_from_the_data() {
         (Fault::ReadsWorkspace, Cause::UninitialisedWorkspace),
         (Fault::UnwrittenTail, Cause::Unwritten),
     ] {
-        assert_eq!(check("input=3x4x30 filter=40x4x3", Some(fault), Passes::Extreme).cause, Some(cause));
+        assert_eq!(
+            check("input=3x4x30 filter=40x4x3", Some(fault), Passes::Extreme).cause,
+            Some(cause)
+        );
     }
 }
 

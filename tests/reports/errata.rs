@@ -23,7 +23,8 @@ fn rule_ids(file: &Value) -> Vec<&str> {
 
 #[test]
 fn one_rule_blocks_an_engine_under_all_knobs_in_every_build_that_can_load_this_cudnn() {
-    let cases = ["engine(7,k2=4):wrong@a engine(8):pass@b", "engine(7,k2=1):crash@listed engine(8):pass@a"];
+    let cases =
+        ["engine(7,k2=4):wrong@a engine(8):pass@b", "engine(7,k2=1):crash@listed engine(8):pass@a"];
     let (ran, file) = errata(&run_of(&cases));
     // A build with the headers of 9.12 loads 9.14 too; one with those of 9.15 does not.
     let rule = json!({"rule_id": "ConvFwd_eng7", "operation": "ConvFwd", "engine": 7,

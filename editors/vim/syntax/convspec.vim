@@ -15,7 +15,7 @@ syntax keyword convspecKey contained input.offset filter.offset output.offset al
 syntax keyword convspecKey contained transposed output_pad output_padding scale residual residual.buffer bias
 syntax keyword convspecKey contained activation algo algorithm workspace tolerance repeat timeout tags tag gap recorded spatial
 syntax keyword convspecKey contained expect skip cover summary fwd dgrad wgrad status cause cudnn sm reach
-syntax keyword convspecKey contained condition
+syntax keyword convspecKey contained condition kernel cublaslt tracker tested precision recall gone moved
 
 syntax keyword convspecStatement test suite preset nextgroup=convspecName skipwhite
 syntax match convspecStatement /\<fault\ze\s\+\%(\w\+\|"[^"]*"\)\s*{/ nextgroup=convspecName skipwhite

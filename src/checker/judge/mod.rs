@@ -9,6 +9,8 @@ mod passes;
 mod real;
 mod series;
 
+use itertools::Itertools;
+
 use self::passes::passes;
 use super::{
     Stage,
@@ -17,7 +19,10 @@ use super::{
     planned::{Planned, largest_workspace},
     run::{Access, Executor, Memory},
 };
-use crate::{device::DeviceError, outcome::Cause};
+use crate::{
+    device::DeviceError,
+    outcome::{Cause, Check},
+};
 
 pub(super) fn judge(
     cx: &Context<'_>,
@@ -77,5 +82,10 @@ fn judge_alone(
     // Under a user's time limit, other workers must not be what makes it slow.
     let has_limit = cx.task.has_timeout || cx.settings.timeout.is_some();
     let access = if has_limit { Access::Timed } else { Access::Exclusive };
-    memory.with(cx, engine.workspace(), access, |executor| passes(executor, &mut [engine]))
+    memory.with(cx, engine.workspace(), access, |executor| {
+        cx.enter(Stage::Preparing, &engine.check.algo);
+        let kernels = executor.kernels_of(engine)?.into_iter().sorted().dedup().collect();
+        cx.announce(Check { kernels, ..engine.check.clone() });
+        passes(executor, &mut [engine])
+    })
 }

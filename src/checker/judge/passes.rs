@@ -1,12 +1,14 @@
 //! The passes that a run asks for, one after another.
 
+use itertools::Itertools;
+
 use super::{exact, extreme, real};
 use crate::{
     checker::{plan::note_launches, planned::Planned, run::Executor},
     conv::Algo,
     device::DeviceError,
     oracle::{Data, Note, Pass, Status},
-    outcome::{Cause, Check},
+    outcome::{Cause, Check, Work},
 };
 
 pub(super) fn passes(
@@ -69,15 +71,15 @@ fn each_pass(
         };
         engine.set_aside(Cause::NotJudged, format!("it could not be judged: {why}"));
     }
-    if executor.cx.hints.exploring.is_some() {
-        let judged = |check: &Check| check.status.ran() && check.status != Status::Rejected;
-        for engine in engines.iter_mut().filter(|engine| judged(&engine.check)) {
-            let mut kernels = executor.kernels_of(engine)?;
-            note_launches(executor.cx.case, &engine.check.algo, kernels.len());
-            kernels.sort();
-            kernels.dedup();
-            engine.check.kernels = kernels;
-        }
+    let is_hunt = executor.cx.task.work == Work::Hunt;
+    let is_named = |check: &Check| {
+        check.status != Status::Rejected
+            && (check.status.is_failure() || is_hunt && check.status.ran())
+    };
+    for engine in engines.iter_mut().filter(|engine| is_named(&engine.check)) {
+        let kernels = executor.kernels_of(engine)?;
+        note_launches(executor.cx.case, &engine.check.algo, kernels.len());
+        engine.check.kernels = kernels.into_iter().sorted().dedup().collect();
     }
     Ok(())
 }

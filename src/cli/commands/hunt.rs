@@ -21,10 +21,9 @@ use crate::{
         },
         specs::SpecArgs,
     },
-    compiler::{Program, Source, Space},
-    fault::Faults,
-    hunt::{self, SPACE, Totals, keep_in},
-    journal::{FORMAT_VERSION, RunRecord, Shard},
+    compiler::Program,
+    hunt::{self, Findings, keep_in},
+    journal::{FORMAT_VERSION, HuntRecord, RunRecord, Shard},
     outcome::Work,
     plumbing::duration,
     runner::RunOptions,
@@ -32,14 +31,16 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-The specs give the space to draw cases from. Without one, the built-in space does.
+The specs give the space to draw cases from. Without one, the built-in space does. A file of faults
+is rechecked: each is still there, narrowed, gone or not rechecked.
 
 Examples:
   convspec hunt --max-time 5m
   convspec hunt --max-time 10h --known catalogue --known last-night --out night
+  convspec hunt night/faults.conv --max-time 5m
 
 Exit codes: 0 no new fault, 1 a new one, 2 bad arguments or spec, 3 the machine,
-4 nothing was checked or a crash was not traced, 128 + the signal when interrupted.")]
+4 nothing was checked, a crash was not traced or a fault not rechecked, 128 + the signal when interrupted.")]
 #[command(mut_arg("max_time", |arg| arg.help("How long to hunt, such as 8h")))]
 #[command(mut_arg("fail_fast", |arg| arg.help("Stop at the first new fault")))]
 pub(crate) struct Args {
@@ -77,15 +78,31 @@ pub(crate) struct Args {
 /// All that can be refused is, before a folder is made.
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let started = Instant::now();
-    let cases = args.budget.cases(&args.start)?;
+
     if let Some(out) = &args.out {
         overwriting::check_new_run(out, Work::Hunt, None)?;
     }
-    let (program, gaps) = args.specs.program_or(Source::new("hunt.conv", SPACE))?;
-    let space = Space::new(&program)?;
+    let (program, gaps) = args.specs.program_or(hunt::built_in_space())?;
+    let (space, rechecked) = hunt::read(&program)?;
+    let cases = args.budget.cases(&args.start, rechecked.is_some())?;
     let reports = ReportArgs { known: args.known, ..ReportArgs::default() };
     let reporter = reports.load(&[])?;
 
+    let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u32);
+    let seed = args.seed.unwrap_or_else(|| now().into());
+    let mut findings = Findings::default();
+    rechecked
+        .iter()
+        .chain([&reporter.known])
+        .for_each(|it| findings.known.carry(it, &findings.found));
+    let carried = findings.known.0.iter().map(|fault| fault.name.clone()).collect();
+    findings.totals.record = HuntRecord {
+        format_version: FORMAT_VERSION,
+        seed,
+        carried,
+        only_rechecks: rechecked.is_some(),
+        ..HuntRecord::default()
+    };
     let plan = Plan {
         fingerprint: fingerprint(&program),
         program,
@@ -95,17 +112,18 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
         junit_copy: None,
         folder: None,
     };
-    let (mut active, pool) =
-        Active::begin((args.start, started), plan, reporter, args.out, hunt::demand(&space))?;
+    let (mut active, pool) = Active::begin(
+        (args.start, started),
+        plan,
+        reporter,
+        args.out,
+        hunt::demand(&space, &findings),
+    )?;
     active.run = RunRecord { shard: args.shard, gaps, allow_no_memory: true, ..active.run };
-    let now = || SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as u32);
-    let mut kept = <(Totals, Faults)>::default();
-    (kept.0.record.format_version, kept.0.record.seed) =
-        (FORMAT_VERSION, args.seed.unwrap_or_else(|| now().into()));
     // First, so that the folder is whole from the moment that it is a run's.
-    keep_in(active.writer.folder(), &kept.0, &kept.1)?;
+    keep_in(active.writer.folder(), &findings.totals, [&findings.found, &findings.known])?;
     active.writer.start(&active.run, [], &active.plan)?;
-    active.hunt(space, kept, cases, pool)
+    active.hunt(space, findings, cases, pool)
 }
 
 /// Of the space, wherever its files lie.

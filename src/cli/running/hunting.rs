@@ -14,8 +14,7 @@ use super::{
 use crate::{
     cli::exit::{Exit, Stop, say},
     compiler::{Space, printable},
-    fault::Faults,
-    hunt::{Folder, Hunt, Limits, News, Totals},
+    hunt::{Findings, Folder, Hunt, Limits, News},
     plumbing::counted,
     runner::{Pool, RunSaver},
 };
@@ -29,17 +28,22 @@ impl Active {
     pub fn hunt(
         self,
         space: Space,
-        kept: (Totals, Faults),
+        findings: Findings,
         cases: Option<u64>,
         mut pool: Pool,
     ) -> Result<Exit, Stop> {
         let Self { ref args, started, plan, reporter, mut writer, run, interrupt } = self;
-        let (time, seed) = (args.max_time, kept.0.record.seed);
+        let (time, seed) = (args.max_time, findings.totals.record.seed);
         let length = time.map(|time| humantime::format_duration(time).to_string());
         let length =
             length.into_iter().chain(cases.map(|cases| counted(cases, "case"))).join(" or ");
         let shown = printable(&writer.folder().to_string_lossy());
-        say(format!("hunting for {length} with --seed {seed}, into {shown}"));
+        let doing = if findings.totals.record.only_rechecks {
+            "rechecking".to_owned()
+        } else {
+            format!("hunting for {length}")
+        };
+        say(format!("{doing} with --seed {seed}, into {shown}"));
 
         let (line, due) = (ProgressBar::new_spinner(), Cell::new(FIRST_LINE));
         let tell = |news: News<'_>| match news {
@@ -58,6 +62,9 @@ impl Active {
             News::Fault { name, summary, seconds } => {
                 line.suspend(|| say(format!("at {}, {name}: {summary}", clock(seconds))));
             }
+            News::Rechecked { name, fate, detail } => {
+                line.suspend(|| say(printable(&format!("{name}: {fate}: {detail}"))))
+            }
             News::Trouble(text) => line.suspend(|| warn(text)),
         };
         let worker = &pool.workers()[0];
@@ -65,8 +72,7 @@ impl Active {
         let signal = || interrupt.signal();
         let limits = Limits { started, time, cases, fail_fast: args.fail_fast, signal: &signal };
         let saver = RunSaver::new(&mut writer, run, started);
-        let hunt =
-            Hunt::new((saver, folder), (space, &reporter.known), kept, worker, limits, &tell);
+        let hunt = Hunt::new((saver, folder), space, findings, pool.workers(), limits, &tell);
         let (run, written) = hunt.run(&mut pool, &plan.run);
         line.finish_and_clear();
         let _ending_workers = pool.close();
@@ -82,10 +88,11 @@ pub(crate) struct BudgetArgs {
 }
 
 impl BudgetArgs {
-    pub fn cases(&self, args: &StartArgs) -> Result<Option<u64>, Stop> {
+    /// A recheck has an end of its own.
+    pub fn cases(&self, args: &StartArgs, only_rechecks: bool) -> Result<Option<u64>, Stop> {
         let cause =
             "a hunt has no end of its own: give it --max-time, such as --max-time 8h, or --cases";
-        (self.cases.is_some() || args.max_time.is_some())
+        (only_rechecks || self.cases.is_some() || args.max_time.is_some())
             .then_some(self.cases)
             .ok_or_else(|| Stop::usage(cause))
     }

@@ -6,8 +6,7 @@ use super::{
     DeviceArgs,
     active::Active,
     args::StartArgs,
-    devices::one_model,
-    devices::{announce, warn},
+    devices::{announce, one_model, warn},
     folder,
     hunting::BudgetArgs,
     overwriting,
@@ -20,8 +19,7 @@ use crate::{
         exit::{Exit, Stop},
         reporting::KnownArgs,
     },
-    compiler::printable,
-    compiler::{self, Space},
+    compiler::{self, printable},
     framework::errata::ErrataFile,
     hunt::{self, kept_in},
     journal::{JournalWriter, RunRecord},
@@ -64,6 +62,7 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
     plan.reports.known = args.known;
     plan.pool = args.devices.over(plan.pool);
     let reporter = plan.reports.load(slice::from_ref(&folder))?;
+    let known = reporter.known.clone();
     let mut run = journal.run.clone();
     let now = RunRecord { environment: runner::environment(), ..run.clone() };
     if !now.switches().eq(run.switches()) {
@@ -100,10 +99,11 @@ pub(crate) fn resume(args: ResumeArgs) -> Result<Exit, Stop> {
         })
     };
     if journal.run.work == Work::Hunt {
-        let cases = args.budget.cases(&args.start)?;
-        let (space, kept) = (Space::new(&plan.program)?, kept_in(&journal)?);
-        let pool = start_pool(&plan, hunt::demand(&space))?;
-        return activate(plan, run)?.hunt(space, kept, cases, pool);
+        let (space, mut findings) = (hunt::read(&plan.program)?.0, kept_in(&journal)?);
+        let cases = args.budget.cases(&args.start, findings.totals.record.only_rechecks)?;
+        findings.known.carry(&known, &findings.found);
+        let pool = start_pool(&plan, hunt::demand(&space, &findings))?;
+        return activate(plan, run)?.hunt(space, findings, cases, pool);
     } else if args.budget.cases.is_some() {
         return Err(refuse("--cases is for a hunt, and this is a run".to_owned()));
     }

@@ -12,7 +12,7 @@ use crate::{
         errors::Span,
         random::Random,
         sweep::{Layers, Node, Number, Part, Range, Steps, Sweep, Term, Word},
-        syntax::{Key, Operator},
+        syntax::Key,
     },
     conv::Case,
 };
@@ -177,13 +177,14 @@ impl<'a> Evaluator<'a> {
                 Value::Number(result)
             }
             Term::Index(parts) => self.index(node.span, parts, causes)?,
-            Term::Extreme(operator, shape) => {
+            Term::Fold(operator, shape) => {
                 let value = self.value(shape, causes)?;
                 *causes |= self.within_shape(value);
                 let Value::Shape(start, end) = value else { return Ok(value) };
-                let sizes = self.sizes[start..end].iter().map(|&(size, _)| size);
-                let extreme = if *operator == Operator::Min { sizes.min() } else { sizes.max() };
-                whole(extreme.unwrap_or(0))
+                let mut sizes = self.sizes[start..end].iter().map(|&(size, _)| Number::Whole(size));
+                let first = sizes.next().unwrap_or(Number::Whole(0));
+                let all = sizes.try_fold(first, |all, size| all.apply(*operator, size));
+                Value::Number(all.map_err(|cause| node.span.error(cause))?)
             }
             Term::Leaky(slope) => Value::Leaky(self.number(slope, causes)?.real()),
             Term::Fact(fact) => self.fact(*fact, causes)?,

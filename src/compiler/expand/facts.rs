@@ -109,6 +109,19 @@ impl<'a> Evaluator<'a> {
             Fact::Spatial(role) => self.new_shape(case.geometry.axes().len(), |this, at| {
                 (case.shape(this.counterpart(role))[2 + at].into(), this.size_causes(role, 2 + at))
             }),
+            Fact::Extent => self.new_shape(case.geometry.axes().len(), |this, at| {
+                (case.geometry.axes()[at].dilated_filter(), this.every_cause())
+            }),
+            Fact::Positions => (whole(case.geometry.positions().into()), self.every_cause()),
+            Fact::Rows => {
+                (whole(case.geometry.matrix(case.direction)[0].into()), self.every_cause())
+            }
+            Fact::Columns => {
+                (whole(case.geometry.matrix(case.direction)[1].into()), self.every_cause())
+            }
+            Fact::Terms => {
+                (whole(case.geometry.reduction_length(case.direction).into()), self.every_cause())
+            }
             Fact::Strided => (truth(case.is_strided()), self.every_cause()),
             Fact::Fused => (truth(case.is_fused()), self.fusion_causes()),
             Fact::Rank => (whole(case.geometry.axes().len() as i128), self.form_of(Key::Input)),

@@ -20,7 +20,7 @@ impl Resolver<'_> {
                 let fractions = matches!(kind, Kind::Number | Kind::Quantity);
                 kind.takes_numbers() && (fractions || number.whole().is_some())
             }
-            Term::Random(..) | Term::Arithmetic(..) | Term::Index(_) | Term::Extreme(..) => {
+            Term::Random(..) | Term::Arithmetic(..) | Term::Index(_) | Term::Fold(..) => {
                 kind.takes_numbers()
             }
             Term::Interval(_) => kind == Kind::Interval,

@@ -1,9 +1,12 @@
 //! Resolves what a `fault` block says of itself.
 
+use itertools::Itertools;
+
 use super::{resolver::Resolver, run_settings::is_engine};
 use crate::{
     compiler::{
         fault::{CaseCondition, FaultBlock},
+        limits,
         sweep::Predicate,
         syntax::{Block, Expr, Field, Form},
     },
@@ -40,8 +43,21 @@ impl<'a> Resolver<'a> {
             .map_or(Some(vec![Reach::Direct]), |words| self.words(words, |_| true));
         let condition =
             field(Field::Condition).map_or(Some(Default::default()), |it| self.case_condition(it));
+        let [kernels, gone, moved] = [Field::Kernel, Field::Gone, Field::Moved]
+            .map(|key| field(key).map_or(Some(Vec::new()), |texts| self.texts(texts)));
+        let tracker = field(Field::Tracker).map_or(Some(None), |url| self.reason(url).map(Some));
+        let is_tested = field(Field::Tested).map_or(Some(true), |truth| self.truth(truth));
+        let [precision, recall] = [Field::Precision, Field::Recall]
+            .map(|key| field(key).map_or(Some(None), |share| self.share(share).map(Some)));
         Some(FaultBlock {
             name: block.name.clone(),
+            kernels: kernels?,
+            tracker: tracker?,
+            gone: gone?,
+            moved: moved?,
+            is_tested: is_tested?,
+            precision: precision?,
+            recall: recall?,
             summary: summary?,
             engines: engines?,
             statuses: statuses?,
@@ -58,7 +74,8 @@ impl<'a> Resolver<'a> {
     /// fault's engines, if they are all of one direction.
     pub(super) fn as_example(&mut self, fault: &FaultBlock) {
         let run = &mut self.sweep.run;
-        let seen = Condition::And(fault.seen.iter().cloned().map(Condition::Or).collect());
+        let named = fault.seen.iter().filter(|any| !any.is_empty());
+        let seen = Condition::And(named.cloned().map(Condition::Or).collect());
         let expected = Expected::Fail(fault.summary.clone());
         run.expect.push((None, (expected, Predicate::Deferred(seen))));
         if fault.engines.iter().all(|(direction, _)| *direction == fault.engines[0].0) {
@@ -72,7 +89,49 @@ impl<'a> Resolver<'a> {
             let message = "this condition must not vary: it names alternatives or a draw";
             return self.reject(expr, expr.span.error(message));
         }
-        Some(CaseCondition::new(self.text(expr.span), std::mem::take(&mut self.sweep), predicate))
+        if !self.problems.is_empty() {
+            return None;
+        }
+        let too_long = expr
+            .span
+            .error("with the values of its `let`s, this condition is too long for a statement");
+        let text = self.spelt_out(expr).or_else(|| self.reject(expr, too_long))?;
+        Some(CaseCondition::new(text, std::mem::take(&mut self.sweep), predicate))
+    }
+
+    /// An expression on one line, with each `let` replaced by its value.
+    fn spelt_out(&mut self, expr: &'a Expr<'a>) -> Option<String> {
+        let mut text = self.text(expr.span).to_owned();
+        for (word, span) in expr.words() {
+            let Some(&(layer, named)) = self.definitions(word).first() else { continue };
+            self.open_lets.push((layer, named.name));
+            let value = self.spelt_out(&named.value);
+            self.open_lets.pop();
+            let [start, end] = [span.start, span.end].map(|at| (at - expr.span.start) as usize);
+            text.replace_range(start..end, &format!("({})", value?));
+            if text.len() > limits::STATEMENT_BYTES / 2 {
+                return None;
+            }
+        }
+        let code = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
+        Some(code.flat_map(str::split_whitespace).join(" "))
+    }
+
+    fn texts(&mut self, expr: &'a Expr<'a>) -> Option<Vec<String>> {
+        self.each_member(expr, |this, member| match &member.form {
+            Form::Text(text) if !text.is_empty() => Some(text.clone()),
+            _ => this.expected(member, "some text in double quotes", &[]),
+        })
+    }
+
+    fn truth(&mut self, expr: &'a Expr<'a>) -> Option<bool> {
+        let truth = self.text(expr.span).to_ascii_lowercase().parse().ok();
+        truth.or_else(|| self.expected(expr, "`true` or `false`", &[]))
+    }
+
+    fn share(&mut self, expr: &'a Expr<'a>) -> Option<f64> {
+        let share = self.text(expr.span).parse().ok().filter(|share| (0.0..=1.0).contains(share));
+        share.or_else(|| self.expected(expr, "a share from 0 to 1", &[]))
     }
 
     fn lacks<T>(&mut self, block: &Block<'_>, what: &str, such_as: &str) -> Option<T> {
@@ -100,20 +159,22 @@ impl<'a> Resolver<'a> {
         Some(engines)
     }
 
-    fn seen(&mut self, block: &'a Block<'a>) -> Option<Vec<Vec<Condition>>> {
-        let Some((_, versions)) = block.fields.get(&Field::Cudnn) else {
+    fn seen(&mut self, block: &'a Block<'a>) -> Option<[Vec<Condition>; 3]> {
+        if ![Field::Cudnn, Field::Cublaslt].iter().any(|library| block.fields.contains_key(library))
+        {
             return self.lacks(block, "version of cuDNN", VERSIONS);
-        };
-        let gpus = block.fields.get(&Field::Sm).map(|(_, value)| ("sm", value));
-        let any = |(fact, value)| {
+        }
+        let any = |field: Field| {
+            let Some((_, value)) = block.fields.get(&field) else { return Some(Vec::new()) };
             self.each_member(value, |this, member| {
-                match fact == "cudnn" && member.is_word("none") {
+                match field == Field::Cudnn && member.is_word("none") {
                     true => Some(Condition::NoCudnn),
-                    false => this.deferred(fact, Comparison::Equal, member),
+                    false => this.deferred(field.word(), Comparison::Equal, member),
                 }
             })
         };
-        [("cudnn", versions)].into_iter().chain(gpus).map(any).collect()
+        let [cudnn, sm, cublaslt] = [Field::Cudnn, Field::Sm, Field::Cublaslt].map(any);
+        Some([cudnn?, sm?, cublaslt?])
     }
 
     fn words<T: Keyword>(&mut self, expr: &'a Expr<'a>, allowed: fn(T) -> bool) -> Option<Vec<T>> {

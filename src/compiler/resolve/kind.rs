@@ -67,9 +67,10 @@ impl Kind {
     /// What a condition sees, where words such as `same` have become numbers.
     pub fn of_fact(fact: Fact) -> Self {
         match fact {
-            Fact::Setting(Key::Pad) | Fact::Spatial(_) => Self::Shape,
+            Fact::Setting(Key::Pad) | Fact::Spatial(_) | Fact::Extent => Self::Shape,
             Fact::Setting(key) if Self::of_key(key) == Self::PerAxis => Self::Shape,
             Fact::Setting(Key::Groups) | Fact::Rank | Fact::Flops | Fact::Bytes => Self::Whole,
+            Fact::Positions | Fact::Rows | Fact::Columns | Fact::Terms => Self::Whole,
             Fact::Strided | Fact::Fused => Self::Word(Vocabulary::Truth),
             Fact::Setting(key) => Self::of_key(key),
         }

@@ -13,8 +13,8 @@ use crate::{
     conv::Keyword,
 };
 
-pub(in crate::compiler) const FUNCTIONS: [&str; 7] =
-    ["around", "random", "sizes", "any", "min", "max", "leaky_relu"];
+pub(in crate::compiler) const FUNCTIONS: [&str; 8] =
+    ["around", "random", "sizes", "any", "min", "max", "product", "leaky_relu"];
 
 impl<'a> Resolver<'a> {
     pub(super) fn value(&mut self, expr: &'a Expr<'a>, context: Context) -> Node {
@@ -99,8 +99,9 @@ impl<'a> Resolver<'a> {
         let is_buffer = || Word::read(word).position(Vocabulary::Buffer).is_some();
         let term = match measure.map(|&(_, fact)| fact).or(setting) {
             Some(fact) if context == Context::Condition => {
-                self.sweep.asks_about_fusion |= fact == Fact::Fused
-                    || matches!(fact, Fact::Setting(key) if Key::FUSION.contains(&key));
+                if !self.sweep.asked.contains(&fact) {
+                    self.sweep.asked.push(fact);
+                }
                 Term::Fact(fact)
             }
             Some(_) if is_buffer() => Term::Word(Word::read(word)),
@@ -130,12 +131,15 @@ impl<'a> Resolver<'a> {
             ("leaky_relu", [slope]) => {
                 Term::Leaky(self.operand(slope, context, Kind::Number).into())
             }
+            ("product", [shape]) => {
+                Term::Fold(Operator::Multiply, self.operand(shape, context, Kind::Shape).into())
+            }
             ("any", [original]) => return self.independent(original, context),
             (function @ ("min" | "max"), [first, rest @ ..]) => {
                 let operator = if function == "min" { Operator::Min } else { Operator::Max };
                 if rest.is_empty() {
                     let shape = self.operand(first, context, Kind::Shape);
-                    return Ok(Node { span, term: Term::Extreme(operator, shape.into()) });
+                    return Ok(Node { span, term: Term::Fold(operator, shape.into()) });
                 }
                 let first = self.operand(first, context, Kind::Number);
                 self.arithmetic(first, rest.iter().map(|operand| (operator, operand)), context)?

@@ -6,15 +6,15 @@ mod word;
 
 use std::time::Duration;
 
+pub(super) use number::Number;
+pub(super) use steps::Steps;
+pub(super) use word::{Padding, Vocabulary, Word};
+
 use super::{
     errors::Span,
     syntax::{Connective, Key, Operator},
 };
 use crate::conv::{Bytes, Comparison, Condition, Expected, Real, Role, Selector, Version};
-
-pub(super) use number::Number;
-pub(super) use steps::Steps;
-pub(super) use word::{Padding, Vocabulary, Word};
 
 /// All that is needed to work out a test's cases.
 #[derive(Debug, Default)]
@@ -31,8 +31,8 @@ pub(super) struct Sweep {
     pub cover: Cover,
     /// How many `random`s there are.
     pub draws: u64,
-    /// Some condition names `fused`, or a fused step.
-    pub asks_about_fusion: bool,
+    /// What its conditions name, each once.
+    pub asked: Vec<Fact>,
 }
 
 impl Sweep {
@@ -103,8 +103,8 @@ pub(super) enum Term {
     Random(u64, Box<Range>),
     Arithmetic(Box<Node>, Vec<(Operator, Node)>),
     Index(Box<[Node; 2]>),
-    /// The least or the largest of a shape's sizes.
-    Extreme(Operator, Box<Node>),
+    /// The least or the largest of a shape's sizes, or their product.
+    Fold(Operator, Box<Node>),
     /// `leaky_relu`, with its slope.
     Leaky(Box<Node>),
     Fact(Fact),
@@ -145,10 +145,18 @@ pub(super) enum Fact {
     /// Whether some tensor's strides are not those of its layout.
     Strided,
     Fused,
+    /// The output's, in one image and channel.
+    Positions,
+    /// What the dilated filter spans on each axis.
+    Extent,
+    /// The sizes of the matrix product that gives one group's result.
+    Rows,
+    Columns,
+    Terms,
 }
 
 /// The facts that are no settings, by name.
-pub(super) const FACTS: [(&str, Fact); 7] = [
+pub(super) const FACTS: [(&str, Fact); 12] = [
     ("flops", Fact::Flops),
     ("bytes", Fact::Bytes),
     ("rank", Fact::Rank),
@@ -156,6 +164,11 @@ pub(super) const FACTS: [(&str, Fact); 7] = [
     ("taps", Fact::Spatial(Role::Filter)),
     ("strided", Fact::Strided),
     ("fused", Fact::Fused),
+    ("positions", Fact::Positions),
+    ("extent", Fact::Extent),
+    ("rows", Fact::Rows),
+    ("columns", Fact::Columns),
+    ("terms", Fact::Terms),
 ];
 
 #[derive(Debug)]

@@ -68,6 +68,14 @@ keywords! {
         Sm = "sm",
         Reach = "reach",
         Condition = "condition",
+        Kernel = "kernel",
+        Cublaslt = "cublaslt",
+        Tracker = "tracker",
+        Tested = "tested",
+        Precision = "precision",
+        Recall = "recall",
+        Gone = "gone",
+        Moved = "moved",
     }
 }
 

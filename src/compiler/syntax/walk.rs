@@ -1,6 +1,7 @@
 //! Goes through a file's syntax without recursion.
 
 use super::{Block, Expr, Form};
+use crate::compiler::errors::Span;
 
 impl<'a> Block<'a> {
     /// This block, and every block and preset within it.
@@ -16,20 +17,26 @@ impl<'a> Block<'a> {
     /// The words in the values of its own statements: all that may name a `let`.
     pub fn words(&self) -> impl Iterator<Item = &'a str> {
         let settings = self.settings.iter();
-        let mut pending: Vec<_> = settings
+        let values = settings
             .flat_map(|setting| std::iter::once(&setting.value).chain(setting.when.as_deref()))
             .chain(self.lets.values().map(|named| &named.value))
             .chain(self.fields.values().map(|(_, value)| value))
-            .chain(&self.wheres)
-            .collect();
-        std::iter::from_fn(move || {
-            loop {
-                match &pending.pop()?.form {
-                    Form::Word(word) => return Some(*word),
-                    form => form.add_operands(&mut pending),
-                }
+            .chain(&self.wheres);
+        values.flat_map(Expr::words).map(|(word, _)| word)
+    }
+}
+
+impl<'a> Expr<'a> {
+    /// The words in it, each with its place, from the last to the first.
+    pub fn words(&self) -> Vec<(&'a str, Span)> {
+        let (mut pending, mut words) = (vec![self], Vec::new());
+        while let Some(expr) = pending.pop() {
+            match &expr.form {
+                Form::Word(word) => words.push((*word, expr.span)),
+                form => form.add_operands(&mut pending),
             }
-        })
+        }
+        words
     }
 }
 

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     conv::{Algo, Step},
+    fault::families,
     known::{Excuse, Finding},
     oracle::Status,
     outcome::{Check, Harm, Mismatch},
@@ -74,7 +75,7 @@ impl Failure {
             reach: result
                 .check(finding)
                 .and_then(|it| reach::in_words(&case.selected.case, it, result.platform())),
-            fault: finding.fault.map(|label| gist(&label.fault.name)),
+            fault: finding.fault.map(|label| gist(&label.to_string())),
             details,
         }
     }
@@ -153,6 +154,9 @@ fn describe(case: &JudgedCase, check: &Check, details: &mut Vec<String>) {
     if let Some(precision) = check.precision {
         let (error, bound) = (figure(precision.error.into()), figure(precision.bound.into()));
         details.push(format!("error on real data {error}, bound {bound}"));
+    }
+    if !check.kernels.is_empty() {
+        details.push(format!("kernel {}", gist(&listed(families(&check.kernels), 4))));
     }
     let workspace = check.workspace.filter(|bytes| bytes.0 > 0).map(|b| format!("workspace {b}"));
     let notes = check.notes.iter().map(|note| format!("marked as {note}"));

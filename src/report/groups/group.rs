@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::picks::{CaseCount, Picks};
 use crate::{
     conv::{Algo, DataType, Keyword, Layout, Operation, Role, keywords},
-    fault::{Culprit, Fault, FaultSource, Faults},
+    fault::{Culprit, Fault, FaultSource, Faults, families},
     framework::{Platform, unsent},
     journal::FaultCounts,
     known::Finding,
     oracle::Status,
-    outcome::Reach,
+    outcome::{Check, Reach},
     report::{
         Runs,
-        failure::{Failure, ON_EXTREMES, gist, reach},
+        failure::{Failure, ON_EXTREMES, gist, percent, reach},
         judged::{DeviceResult, JudgedCase},
         text::{counted, grouped, listed},
     },
@@ -61,6 +61,12 @@ pub(in crate::report) struct FailureGroup {
     pub files: Vec<(&'static str, String)>,
     /// The catalogue's faults that explain some of them.
     pub catalogued: BTreeSet<String>,
+    /// The faults that would explain some of them, on another library or GPU.
+    pub(super) alike: BTreeSet<String>,
+    /// Patterns for the kernels that failed.
+    pub kernels: BTreeSet<String>,
+    /// Kernels that have been made into those.
+    pub(super) launched: BTreeSet<String>,
     pub(super) algos: BTreeSet<Algo>,
     pub(super) outreaches_fault: bool,
     pub(super) outreaches_baseline: bool,
@@ -106,9 +112,25 @@ impl FailureGroup {
             let fault = Faults::catalogue().explain(conv, check, device);
             fault.filter(|fault| !fault.is_outreached_by(check))
         });
+        let alike = check
+            .filter(|_| catalogued.is_none())
+            .and_then(|check| Faults::catalogue().resemble(conv, check));
+        let alike = finding
+            .fault
+            .filter(|it| !it.is_seen)
+            .map(|it| it.fault)
+            .or(alike.filter(|it| !it.seen.holds(device.into())));
+        self.alike.extend(alike.map(|it| format!("{}, {}", gist(&it.name), it.seen.in_words())));
+        if let Some(Check { kernels, .. }) =
+            check.filter(|it| !it.kernels.iter().all(|name| self.launched.contains(name)))
+        {
+            self.launched.extend(kernels.iter().cloned());
+            self.kernels.extend(families(kernels));
+        }
         self.catalogued.extend(catalogued.map(|fault| fault.name.clone()));
-        let outreaches_fault =
-            finding.fault.is_some_and(|it| it.reaches_further && it.source != FaultSource::Found);
+        let outreaches_fault = finding
+            .fault
+            .is_some_and(|it| it.is_seen && it.reaches_further && it.source != FaultSource::Found);
         self.outreaches_fault |= outreaches_fault;
         self.outreaches_baseline |= finding.outreaches_baseline;
         check.iter().for_each(|check| self.picks.add(case, check, result.platform()));
@@ -258,6 +280,15 @@ impl FailureGroup {
         if self.outreaches_baseline {
             facts.push(("news", "it concerns more programs than in the baseline".to_owned()));
         }
+        facts.extend((!self.alike.is_empty()).then(|| {
+            (
+                "like",
+                format!("{}; `convspec hunt --known` rechecks it here", listed(&self.alike, 4)),
+            )
+        }));
+        facts.extend(
+            (!self.kernels.is_empty()).then(|| ("kernels", gist(&listed(&self.kernels, 4)))),
+        );
         let Some(fault) = &self.fault else {
             let untriaged = "the hunt did not get to its condition, or it did not fail again";
             facts.extend(self.is_sample.then(|| ("triage", untriaged.to_owned())));
@@ -270,7 +301,22 @@ impl FailureGroup {
         facts.push(("engines", listed(self.algos(), 16)));
         let condition = gist(&fault.condition.to_string());
         facts.extend((!condition.is_empty()).then_some(("when", condition)));
-        facts.push(("checks", self.tally()));
+        let score = [("precision", fault.score.precision), ("recall", fault.score.recall)];
+        let score = listed(
+            score
+                .iter()
+                .filter_map(|(name, share)| Some(format!("{name} {}", percent((*share)? as f32)))),
+            2,
+        );
+        match fault.score.is_tested {
+            true => facts.extend((!score.is_empty()).then_some(("tested", score))),
+            false => facts.push((
+                "untested",
+                "its condition is a guess, and excuses only its examples".to_owned(),
+            )),
+        }
+        facts.extend(self.culprit.is_fault().then(|| ("checks", self.tally())));
+        facts.extend(fault.tracker.as_deref().map(|url| ("tracker", gist(url))));
         if !self.catalogued.is_empty() && !self.catalogued.contains(&fault.name) {
             facts.push(("catalogue", listed(&self.catalogued, 4)));
         }

@@ -45,7 +45,7 @@ pub(in crate::report) fn test_case(case: &JudgedCase) -> Test {
                 message = format!("on {}: {message}", result.device.name);
             }
             if let Some(label) = finding.fault {
-                message = format!("{}: {message}", label.fault.name);
+                message = format!("{label}: {message}");
             }
             if let Some(reach) = finding.concerns() {
                 message = format!("[{}] {message}", reach::in_brief(reach));

@@ -1,7 +1,10 @@
 //! What JUnit says where cases were only counted: a test for each fault, and the passes rolled up.
 
 use super::{Mark, Test, cases::mark_of};
-use crate::report::{Summary, groups::FailureGroup, text::counted};
+use crate::{
+    journal::Fate,
+    report::{Summary, failure::gist, groups::FailureGroup, text::counted},
+};
 
 /// Each test after its class.
 pub(in crate::report) fn counted_tests<'a>(summary: &'a Summary) -> Vec<(&'a str, Test)> {
@@ -19,7 +22,19 @@ pub(in crate::report) fn counted_tests<'a>(summary: &'a Summary) -> Vec<(&'a str
             Test { name, seconds: 0.0, mark: Mark::Skipped, kind: "not_run", message, body },
         )
     });
-    faults.chain(left_out).chain(passes).collect()
+    let rechecks = summary.rechecks().into_iter().map(|(name, recheck)| {
+        let message = format!("{}: {}", recheck.fate, gist(&recheck.detail));
+        let (mark, kind) = if recheck.fate == Fate::NotRechecked {
+            (Mark::Skipped, "not_run")
+        } else {
+            (Mark::Pass, "")
+        };
+        (
+            "hunt.rechecked",
+            Test { name: gist(name), seconds: 0.0, mark, kind, body: message.clone(), message },
+        )
+    });
+    faults.chain(left_out).chain(rechecks).chain(passes).collect()
 }
 
 fn fault(group: &FailureGroup) -> Test {

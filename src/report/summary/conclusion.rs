@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Summary;
 use crate::{
     conv::keywords,
-    journal::Ending,
+    journal::{Ending, Fate},
     oracle::{Pass, Status},
     outcome::{PLANT_VARIABLE, Work},
     report::{
@@ -86,6 +86,15 @@ impl Summary<'_> {
             gaps.push(format!(
                 "The hunt's time was not up: {}. `convspec resume` goes on.",
                 why_it_stopped(ending)
+            ));
+        }
+        let unchecked =
+            self.rechecks().into_iter().filter(|(_, it)| it.fate == Fate::NotRechecked).count();
+        if unchecked > 0 && self.runs.hunts.as_ref().is_some_and(|hunts| hunts.totals.only_rechecks)
+        {
+            gaps.push(format!(
+                "{} could not be rechecked, and may be there or gone.",
+                counted(unchecked as u64, "fault")
             ));
         }
         let of_devices = self.runs.devices.iter().flat_map(|device| {

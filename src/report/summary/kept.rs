@@ -7,13 +7,13 @@ use itertools::Itertools;
 use super::{Counts, fault_examples::FaultExamples, reach::Reaches, suites::Suites};
 use crate::{
     fault::Culprit,
-    journal::{FAULTS_FILE, FaultCounts},
+    journal::{FAULTS_FILE, FaultCounts, Recheck},
     known::Knowledge,
     report::{
         Runs,
         charts::{Charts, Growth},
         examples::Examples,
-        failure::gist,
+        failure::{gist, percent},
         groups::FailureGroups,
         hunts::Hunts,
         judged::JudgedCase,
@@ -65,9 +65,10 @@ impl<'a> Summary<'a> {
         one_shard: bool,
     ) -> Self {
         let found = runs.hunts.as_ref().map_or(knowledge.found, |hunts| &hunts.faults);
+        let rechecked = runs.hunts.as_ref().map_or(knowledge.rechecked, |hunts| &hunts.carried);
         Self {
             runs,
-            knowledge: Knowledge { found, ..knowledge },
+            knowledge: Knowledge { found, rechecked, ..knowledge },
             one_shard,
             counts: Counts::default(),
             groups: FailureGroups::default(),
@@ -155,6 +156,15 @@ impl<'a> Summary<'a> {
             self.left_out.push((name, sentence));
         }
         self.unlisted = Vec::from_iter(hunts.totals.passed_in.clone());
+        let too_large = hunts.totals.parts.iter().filter(|(_, part)| part.too_large > 0);
+        self.notes.extend(too_large.map(|(name, part)| {
+            format!(
+                "Of {}, {} ran and {} did not, for want of a GPU with the memory.",
+                gist(name),
+                counted(part.cases, "case"),
+                grouped(part.too_large)
+            )
+        }));
         (self.unused_baseline, self.files) = (0, vec![FAULTS_FILE]);
         match hunts.kernels.len() as u64 {
             0 => self.notes.push(
@@ -164,8 +174,38 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Where the spec is a file of faults: each of them, and what became of its examples.
-    pub(in crate::report) fn fault_examples(&self) -> Vec<(String, String)> {
-        self.fault_examples.lines(self.knowledge.found)
+    /// What became of each known fault that a hunt was to recheck.
+    pub(in crate::report) fn rechecks(&self) -> Vec<(&String, &Recheck)> {
+        let all = self.runs.hunts.iter().flat_map(|hunts| &hunts.totals.rechecks);
+        all.sorted_by_key(|(_, it)| it.fate).collect()
+    }
+
+    /// A title, and what became of each fault: in a hunt's rechecks, or where the spec is a file of them.
+    pub(in crate::report) fn fault_fates(&self) -> (&'static str, Vec<(String, String)>) {
+        let line = |(name, it): (&String, &Recheck)| {
+            (gist(name), format!("{}: {}", it.fate, gist(&it.detail)))
+        };
+        match self.lists_cases() {
+            true => ("Examples of faults", self.fault_examples.lines(self.knowledge.found)),
+            false => ("Rechecked faults", self.rechecks().into_iter().map(line).collect()),
+        }
+    }
+
+    /// For each part of a hunt: its name, its share of the time, its cases, and its new kernels and faults.
+    pub(in crate::report) fn parts(&self) -> Vec<[String; 5]> {
+        let parts = Vec::from_iter(self.runs.hunts.iter().flat_map(|hunts| &hunts.totals.parts));
+        let all = parts.iter().map(|(_, part)| part.seconds).sum::<f64>().max(f64::MIN_POSITIVE);
+        let longest_first = parts.into_iter().sorted_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
+        longest_first
+            .map(|(name, it)| {
+                [
+                    gist(name),
+                    percent((it.seconds / all) as f32),
+                    grouped(it.cases),
+                    grouped(it.kernels),
+                    grouped(it.faults),
+                ]
+            })
+            .collect()
     }
 }

@@ -76,7 +76,7 @@ impl<'a> Backlog<'a> {
             let cases = jobs.into_iter().flat_map(|job| job.cases.clone()).map(CaseId);
             backlog.gather(cases.filter(|&case| wanted(case)), &mut pieces);
         }
-        
+
         let first = |piece: &Piece| backlog.cases[piece.cases.start as usize].0 as usize;
         let of = |piece: &Piece| (tests[first(piece)], &graph.cases[first(piece)]);
         backlog.pieces = arrange(pieces, of, [workers, lanes]).into();

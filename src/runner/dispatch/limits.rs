@@ -48,7 +48,7 @@ pub(super) fn stage(
         Duration::from_secs(match (kind, patience) {
             (DeviceKind::Cpu, _) => 120.0 + 20_000.0 * whole(),
             (_, Patience::Run) => 120.0 + 200.0 * whole(),
-            (_, Patience::Hunt { is_alone: true }) => 20.0 + 1000.0 * one(),
+            (_, Patience::Hunt { is_alone: true }) => 20.0 + (1000.0 * one()).min(100.0),
             (_, Patience::Hunt { is_alone: false }) => 8.0 + 200.0 * one(),
         } as u64)
     };

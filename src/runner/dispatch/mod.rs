@@ -18,11 +18,14 @@ use std::{collections::VecDeque, time::Duration};
 
 use backlog::Backlog;
 use cases::{Cases, KNOWN_GOOD_ID};
+pub use event::{Action, End, Event, Message, PULSE};
+pub(super) use event::{HEADING, with_output};
 use event::{Loss, OWN_ERROR};
 use indexmap::IndexSet;
 use limits::Patience;
 use triage::CrashTriage;
 use worker::Life;
+pub use worker::{Activity, LongCase, Worker, devices};
 
 use super::RunOptions;
 use crate::{
@@ -32,10 +35,6 @@ use crate::{
     oracle::Passes,
     outcome::{DeviceInfo, Phase, Work},
 };
-
-pub use event::{Action, End, Event, Message, PULSE};
-pub(super) use event::{HEADING, with_output};
-pub use worker::{Activity, LongCase, Worker, devices};
 
 /// Decides what each worker does, for one graph.
 #[derive(Debug)]
@@ -47,7 +46,7 @@ pub struct Dispatcher<'a> {
     backlogs: Vec<Backlog<'a>>,
     /// Each worker's position in `backlogs`.
     groups: Vec<usize>,
-    /// What waits for the reserved worker: cases that may crash, and the suspects of others' crashes.
+    /// What waits for a reserved worker: cases that are large or may crash, and the suspects of others' crashes.
     risky: VecDeque<CrashTriage>,
     actions: VecDeque<Action>,
 }
@@ -109,8 +108,9 @@ impl<'a> Dispatcher<'a> {
 
     /// Adds a case for the first group of devices. No case of the graph has its id.
     pub fn add(&mut self, case: CaseId, node: CaseNode, may_crash: bool) {
+        let is_large = node.case.is_large() && self.has_roomy_worker();
         self.cases.added.insert(case, node);
-        if may_crash && self.has_reserved_worker() {
+        if is_large || (may_crash && self.has_reserved_worker()) {
             self.risky.push_back(CrashTriage::foreseen(case));
         } else {
             self.backlogs[0].put_first([case]);
@@ -119,7 +119,11 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn has_reserved_worker(&self) -> bool {
-        self.workers.iter().any(|worker| worker.reserved && !worker.is_retired())
+        self.workers.iter().any(|worker| worker.reserved && !worker.roomy && !worker.is_retired())
+    }
+
+    fn has_roomy_worker(&self) -> bool {
+        self.workers.iter().any(|worker| worker.roomy && !worker.is_retired())
     }
 
     pub fn is_up(&self) -> bool {
@@ -285,6 +289,12 @@ impl<'a> Dispatcher<'a> {
             Progress::Picked { case, algos } if worker.assignment.holds(case) => {
                 self.cases.picked.entry(case).or_default().extend(algos);
             }
+            Progress::Launching { case, check } if worker.assignment.holds(case) => {
+                worker
+                    .triage
+                    .iter_mut()
+                    .for_each(|triage| triage.suspects[0].launched = Some((*check).clone()));
+            }
             Progress::Checked { case, check } if worker.assignment.holds(case) => {
                 worker.assignment.count_check(case, check.algo.clone());
                 if case != KNOWN_GOOD_ID {
@@ -311,12 +321,21 @@ impl<'a> Dispatcher<'a> {
 
     /// Gives a worker a task if it should have one, and says whether it did.
     fn feed(&mut self, position: usize) -> bool {
+        let sorts_by_size = self.workers[position].reserved && self.has_roomy_worker();
         let (worker, backlog) =
             (&mut self.workers[position], &mut self.backlogs[self.groups[position]]);
         let is_wary = worker.reserved || worker.storm.is_on();
         if is_wary && matches!(worker.life, Life::Ready) && !worker.has_work() {
             worker.triage = match worker.reserved {
-                true => self.risky.pop_front(),
+                true => {
+                    let is_large =
+                        |it: &CrashTriage| self.cases.node(it.suspects[0].case).case.is_large();
+                    let own = self
+                        .risky
+                        .iter()
+                        .position(|it| !sorts_by_size || is_large(it) == worker.roomy);
+                    own.and_then(|own| self.risky.remove(own))
+                }
                 false => backlog.take_one().map(CrashTriage::foreseen),
             };
         }

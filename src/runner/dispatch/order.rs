@@ -68,10 +68,10 @@ pub(super) fn arrange<'g>(
     let host_total: f64 = pieces.iter().map(host).sum();
     let seconds = |piece: &Piece| f64::from(piece.seconds);
     let total: f64 = pieces.iter().map(seconds).sum();
-// This allows for half the speed and four times the estimate, twice over.
-let lead = (16 * workers + lanes) as f64;
-let is_host_bound = host_total / lanes as f64 > total;
-let host_lead = if is_host_bound { 4.0 * lanes as f64 } else { 0.0 };
+    // This allows for half the speed and four times the estimate, twice over.
+    let lead = (16 * workers + lanes) as f64;
+    let is_host_bound = host_total / lanes as f64 > total;
+    let host_lead = if is_host_bound { 4.0 * lanes as f64 } else { 0.0 };
 
     pieces.sort_by_key(test);
     let mut starts = Vec::with_capacity(pieces.len());

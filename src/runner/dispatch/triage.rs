@@ -37,11 +37,21 @@ pub(super) struct Suspect {
     tries: u32,
     /// The outcome of the last such run.
     pub survived: Option<Outcome>,
+    /// The check that was last about to launch its kernels.
+    pub launched: Option<Check>,
 }
 
 impl Suspect {
     pub fn new(case: CaseId) -> Self {
-        Self { case, settled: Vec::new(), told: 0, seconds: 0.0, tries: 0, survived: None }
+        Self {
+            case,
+            settled: Vec::new(),
+            told: 0,
+            seconds: 0.0,
+            tries: 0,
+            survived: None,
+            launched: None,
+        }
     }
 
     /// The checks that its next task is not to run.
@@ -94,13 +104,22 @@ impl Suspect {
         let last = algo == whole_case;
         // A check can take the worker down after it has been judged, as when its plan is freed.
         let judged = self.settled.iter().find(|check| check.algo == algo);
-        let known = judged.cloned().unwrap_or_else(|| Check::new(algo.clone(), status));
-        let Check { reach, rank, first_choice_of, picked_by, only_in_mode_b, .. } = known;
+        let launched = self
+            .launched
+            .take()
+            .filter(|check| check.algo == algo && flight.stage != Stage::Planning);
+        let known =
+            launched.or(judged.cloned()).unwrap_or_else(|| Check::new(algo.clone(), status));
+        let Check {
+            reach, rank, first_choice_of, picked_by, only_in_mode_b, kernels, notes, ..
+        } = known;
         self.settle(Check {
             reach,
             rank,
             first_choice_of,
             picked_by,
+            kernels,
+            notes,
             only_in_mode_b: if algo == graph { asks_again } else { only_in_mode_b },
             in_planning: flight.stage == Stage::Planning && known.executions == 0,
             ..Check::because(algo, status, reason)

@@ -67,6 +67,8 @@ pub struct Worker {
     pub(super) trusted: bool,
     /// Whether it runs only the cases that are expected to take a worker down.
     pub(super) reserved: bool,
+    /// Whether it is reserved for large cases instead.
+    pub(super) roomy: bool,
     /// Faults of the machine since its last result.
     pub(super) faults: u32,
     /// Kills from outside since its last result.
@@ -99,6 +101,7 @@ impl Worker {
             was_ready: false,
             trusted: false,
             reserved: false,
+            roomy: false,
             faults: 0,
             kills: 0,
             assignment: Assignment::default(),
@@ -147,6 +150,12 @@ impl Worker {
     /// Keeps it for the cases that are expected to crash, so that the others stay warm and busy.
     pub fn reserve(&mut self) {
         (self.reserved, self.lanes) = (true, 1);
+    }
+
+    /// Keeps it for large cases, which it runs one at a time.
+    pub(in crate::runner) fn reserve_for_large_cases(mut self) -> Self {
+        self.reserve();
+        Self { roomy: true, ..self }
     }
 
     /// Notes that its process has ended on purpose. It starts again with an arena of this size, if any.

@@ -13,7 +13,6 @@ mod pointwise;
 mod probes;
 
 pub(crate) use description::{Description, LegacySteps, TensorDescription};
-pub(super) use handle::Cudnn;
-pub(super) use handle::Spares;
+pub(super) use handle::{Cudnn, Spares};
 pub(super) use library::CudnnLibrary;
 pub(crate) use pointwise::Chain;

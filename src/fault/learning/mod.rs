@@ -1,0 +1,125 @@
+//! Learning a short condition from a table of cases and results.
+//!
+//! A table may hold the failures of other faults too, so each alternative of a condition grows from
+//! one shrunk example, and the failures that none of them takes in are left to be shrunk in turn.
+
+mod atom;
+mod search;
+
+use itertools::Itertools;
+
+use self::{
+    atom::{Atom, Profile},
+    search::{Clause, Search},
+};
+use super::{Age, FaultCondition, Row};
+use crate::conv::Case;
+
+/// A fault that needs more has no short condition, and gets one wide one.
+const MOST_ALTERNATIVES: usize = 3;
+
+pub(crate) struct Learnt {
+    /// Each alternative, with its rivals.
+    alternatives: Vec<(Clause, Vec<Clause>)>,
+}
+
+impl Learnt {
+    /// There is none without an example that failed.
+    pub fn from(rows: &[&Row]) -> Option<Self> {
+        let profiles = rows.iter().map(|row| Profile::of(&row.case)).collect_vec();
+        let all =
+            profiles.iter().zip(rows).map(|(profile, row)| (profile, row.failed > 0)).collect_vec();
+        let examples =
+            rows.iter().positions(|row| row.age == Age::Example && row.failed > 0).collect_vec();
+        let is_fused = rows[*examples.first()?].case.is_fused();
+        let examples = examples.into_iter().map(|row| &profiles[row]).collect_vec();
+        let mut alternatives = Vec::<(Clause, _)>::new();
+        for &example in &examples {
+            let is_open =
+                |case: &Profile| !alternatives.iter().any(|(clause, _)| holds(clause, case));
+            if !is_open(example) {
+                continue;
+            } else if alternatives.len() == MOST_ALTERNATIVES {
+                alternatives = vec![Search::new(&all, &examples).best()];
+                break;
+            }
+            let open = all.iter().copied().filter(|row| is_open(row.0)).collect_vec();
+            alternatives.push(Search::new(&open, &[example]).best());
+        }
+        // Only a condition that asks about fusion covers the engines of a fused graph.
+        for (clause, _) in
+            alternatives.iter_mut().filter(|(it, _)| is_fused && !it.contains(&Atom::fused()))
+        {
+            clause.insert(0, Atom::fused());
+        }
+        Some(Self { alternatives })
+    }
+
+    pub fn condition(&self) -> FaultCondition {
+        let written = |(clause, _): &(Clause, _)| {
+            clause.iter().join(" and ").parse().expect("a test reads every atom")
+        };
+        FaultCondition(self.alternatives.iter().map(written).collect())
+    }
+
+    /// For each rival, the position of a case on which it and the condition disagree.
+    pub fn disputed(&self, cases: &[&Case]) -> Vec<usize> {
+        let profiles = cases.iter().map(|case| Profile::of(case)).collect_vec();
+        let pairs = self.alternatives.iter().flat_map(|(clause, rivals)| {
+            rivals.iter().enumerate().map(move |(rank, rival)| (rank, clause, rival))
+        });
+        let differs = |(_, clause, rival)| {
+            profiles.iter().position(|case| holds(clause, case) != holds(rival, case))
+        };
+        pairs.sorted_by_key(|pair| pair.0).filter_map(differs).unique().collect()
+    }
+
+    /// A few letters for the part of it that the fewest of these cases meet.
+    pub fn label(&self, cases: &[Case]) -> Option<String> {
+        let profiles = cases.iter().map(Profile::of).collect_vec();
+        let met = |atom: &&Atom| profiles.iter().filter(|case| atom.holds(case)).count();
+        self.alternatives[0].0.iter().min_by_key(met).map(Atom::label)
+    }
+}
+
+fn holds(clause: &Clause, case: &Profile) -> bool {
+    clause.iter().all(|atom| atom.holds(case))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        compiler::{Program, compile},
+        conv::Algo,
+    };
+
+    /// The condition of a table in which these sums fail, and are examples.
+    fn learnt(failing: &[u64]) -> FaultCondition {
+        let cases =
+            compile(&Program::inline("dir = wgrad  input = [1, 1, 1..300]  filter = 1x1x1"))
+                .unwrap()
+                .cases;
+        let row = |case: Case| {
+            let failed = u32::from(failing.contains(&case.geometry.positions()));
+            Row {
+                case,
+                algo: Algo::default(),
+                failed,
+                passed: 1 - failed,
+                age: if failed > 0 { Age::Example } else { Age::Fitted },
+            }
+        };
+        let rows = cases.into_iter().map(|node| row(node.case)).collect_vec();
+        let condition = Learnt::from(&rows.iter().collect_vec()).unwrap().condition();
+        assert!(rows.iter().all(|row| row.failed == 0 || condition.holds(&row.case)));
+        condition
+    }
+
+    #[test]
+    fn a_few_scattered_failures_are_named_and_many_get_one_wide_condition() {
+        assert_eq!(learnt(&[171, 233]).0.len(), 2);
+        let wide = learnt(&[171, 233, 190, 277, 204, 259]);
+        assert!(wide.0.len() == 1 && !wide.is_empty(), "{wide}");
+    }
+}

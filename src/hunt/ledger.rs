@@ -1,0 +1,437 @@
+//! A hunt's faults, known and found: what becomes of each failure, and of each job's result.
+
+use std::{
+    collections::BTreeMap,
+    mem,
+    ops::ControlFlow::{self, Continue},
+    sync::Arc,
+};
+
+use itertools::Itertools;
+
+use super::{
+    News,
+    drawing::Drawing,
+    folder::{Findings, Folder, keep_in},
+    jobs::{Done, Job, Jobs},
+    recheck::Rechecked,
+    study::Studied,
+    totals::Totals,
+};
+use crate::{
+    compiler::{CaseId, Test},
+    conv::{Algo, Case},
+    fault::{Age, Evidence, Example, Fault, Faults, Stack, Symptom},
+    journal::{DeviceRecord, Ending, FAULTS_FILE, Fate, RECHECKS, Recheck, Selected},
+    oracle::Status,
+    outcome::{Check, Outcome},
+    runner::RunSaver,
+};
+
+/// Failures that are kept for each fault whose recheck will say what they are.
+const HELD: usize = 16;
+/// Further studies of one fault in one start of a hunt.
+const STUDIES: u32 = 5;
+/// A fault is studied again when its precision falls to this share of what its last study left.
+const CONTRADICTED: f64 = 0.97;
+
+#[derive(Default)]
+struct Studies {
+    count: u32,
+    is_running: bool,
+    /// Whether the fault has taken in another since the running one began.
+    is_stale: bool,
+    precision: Option<f64>,
+}
+
+pub(super) struct Ledger<'a> {
+    pub saver: RunSaver<'a>,
+    folder: Folder,
+    pub tell: &'a dyn Fn(News<'_>),
+    /// The devices are of one model, so any speaks for all.
+    pub device: DeviceRecord,
+    pub known: Faults,
+    pub found: Faults,
+    pub totals: Totals,
+    pub jobs: Jobs,
+    pub has_found: bool,
+    /// By the name of each fault that is still to be rechecked, the failures that are like it.
+    held: BTreeMap<String, Vec<Example>>,
+    studies: BTreeMap<String, Studies>,
+    /// Those of this start, which a condition that narrows may leave unexplained.
+    journaled: Vec<Example>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(
+        (saver, folder): (RunSaver<'a>, Folder),
+        findings: Findings,
+        device: DeviceRecord,
+        tell: &'a dyn Fn(News<'_>),
+    ) -> Self {
+        let (Findings { mut totals, found, known }, stack) = (findings, Stack::from(&device.info));
+        let (mut jobs, mut held, record) = (Jobs::new(), BTreeMap::new(), &mut totals.record);
+        for fault in known.0.iter().sorted_by_key(|it| (it.reach, it.is_fatal())) {
+            let is_settled = fault.seen.is_elsewhere(stack)
+                || (fault.seen.holds(stack) && fault.score.is_tested);
+            if record
+                .rechecks
+                .get(&fault.name)
+                .map_or(record.only_rechecks || !is_settled, |it| it.is_due)
+            {
+                let due = Recheck {
+                    fate: Fate::NotRechecked,
+                    detail: "the time ran out".to_owned(),
+                    is_due: true,
+                };
+                record.rechecks.insert(fault.name.clone(), due);
+                held.insert(fault.name.clone(), Vec::new());
+                jobs.backlog.push_back(Job::Recheck(fault.clone()));
+            }
+        }
+        Self {
+            saver,
+            folder,
+            tell,
+            device,
+            known,
+            found,
+            totals,
+            jobs,
+            has_found: false,
+            held,
+            studies: BTreeMap::new(),
+            journaled: Vec::new(),
+        }
+    }
+
+    /// Those that are still to be rechecked.
+    fn due(&self) -> impl Iterator<Item = &Fault> {
+        self.known.0.iter().filter(|fault| self.held.contains_key(&fault.name))
+    }
+
+    /// The engines that some fault or open failure is expected to fail on a case, and how.
+    pub fn expected(&self, case: &Case) -> Vec<(Algo, Status)> {
+        let unsure = self.found.0.iter().chain(self.due()).flat_map(|fault| fault.expected(case));
+        unsure.chain(self.known.expected(case, &self.device.info)).collect()
+    }
+
+    pub fn save(&mut self) -> ControlFlow<Ending> {
+        let stack = Stack::from(&self.device.info);
+        for position in 0..self.found.0.len() {
+            let mut fault = self.found.0.remove(position);
+            fault.rescore(
+                self.found.0.iter().chain(self.known.0.iter().filter(|it| it.seen.holds(stack))),
+            );
+            self.found.0.insert(position, fault);
+        }
+        self.totals.record.carried.extend(self.known.0.iter().map(|fault| fault.name.clone()));
+        self.saver.write(|writer| {
+            writer
+                .check_folder()
+                .and_then(|()| keep_in(writer.folder(), &self.totals, [&self.found, &self.known]))
+        })
+    }
+
+    fn journal(&mut self, failure: &Example) -> ControlFlow<Ending> {
+        let Example { case, settings, check, test } = failure;
+        let mut record = self.saver.record(
+            case,
+            &self.device,
+            Outcome { checks: vec![check.clone()], ..Outcome::default() },
+        );
+        // What comes of a fault's examples is of no test of the space.
+        let test = test.clone().unwrap_or_else(|| {
+            Arc::new(Test { class: RECHECKS.to_owned(), path: FAULTS_FILE.to_owned(), line: 1 })
+        });
+        (record.entry, record.class) = (self.totals.entries, test.class.clone());
+        self.totals.entries += 1;
+        self.journaled.push(failure.clone());
+        let selected = Selected {
+            entry: record.entry,
+            id: CaseId(record.entry),
+            class: record.class.clone(),
+            case: case.clone(),
+            source: format!("{}:{}", test.path, test.line),
+            settings: settings.clone(),
+            expect: Vec::new(),
+        };
+        self.saver.write(|writer| writer.add(&selected, &record))
+    }
+
+    /// Holds the checks of a drawn case against the conditions that were found.
+    pub fn observe(&mut self, case: &Case, checks: &[Check]) {
+        let mut contradicted = Vec::new();
+        for fault in &mut self.found.0 {
+            let has = |status: &dyn Fn(&Check) -> bool| {
+                checks.iter().any(|it| status(it) && fault.is_run_by(case, it))
+            };
+            let is_inside =
+                fault.engines_of(case.direction).next().is_some() && fault.condition.holds(case);
+            let has_passed = is_inside && has(&|check| check.status == Status::Pass);
+            if is_inside || has(&|check| fault.shows_as(check.status, check.cause)) {
+                fault.note(case, checks, Age::Fresh);
+            }
+            let studies = self.studies.get(&fault.name);
+            if has_passed && studies.is_none_or(|it| it.count < STUDIES && !it.is_running) {
+                let now = fault
+                    .evidence
+                    .score(&fault.condition, |_| true)
+                    .and_then(|score| score.precision);
+                let before = studies.and_then(|it| it.precision).unwrap_or(1.0);
+                contradicted.extend(
+                    now.is_some_and(|now| now < CONTRADICTED * before).then(|| fault.name.clone()),
+                );
+            }
+        }
+        contradicted.iter().for_each(|name| self.study(name));
+    }
+
+    fn study(&mut self, name: &str) {
+        let studies = self.studies.entry(name.to_owned()).or_default();
+        studies.is_stale = studies.is_running;
+        if let Some(fault) =
+            self.found.named(name).filter(|_| !studies.is_running && studies.count < STUDIES)
+        {
+            (studies.count, studies.is_running) = (studies.count + 1, true);
+            self.jobs.backlog.push_back(Job::Study(fault.clone()));
+        }
+    }
+
+    /// Counts a failure under the fault that explains it, or else has it wait for triage.
+    pub fn take_failure(&mut self, failure: Example) -> ControlFlow<Ending> {
+        let Example { case, check, .. } = &failure;
+        let like =
+            self.due().find(|fault| fault.strikes(case, check)).map(|fault| fault.name.clone());
+        if let Some(held) = like.and_then(|name| self.held.get_mut(&name)) {
+            held.extend((held.len() < HELD).then_some(failure));
+            return Continue(());
+        }
+        let given = self.known.explain(case, check, &self.device.info);
+        if let Some(fault) =
+            given.filter(|fault| !fault.is_outreached_by(check) && fault.vouches_for(case))
+        {
+            return if self.totals.count_failure(&fault.name) {
+                self.journal(&failure)
+            } else {
+                Continue(())
+            };
+        }
+        let name =
+            self.found.explain(case, check, &self.device.info).map(|fault| fault.name.clone());
+        let Some(fault) = self.found.0.iter_mut().find(|fault| Some(&fault.name) == name.as_ref())
+        else {
+            self.jobs.offer(failure);
+            return Continue(());
+        };
+        self.totals.count_failure(&fault.name);
+        // Another engine may run the same kernel.
+        if fault.has_graph_of(case) && fault.engines.iter().all(|(_, own)| !own.has_knobs()) {
+            fault.add_engine(case.direction, &check.algo.family());
+        }
+        if fault.consider(&failure) {
+            self.journal(&failure)?;
+            self.publish(&name.unwrap_or_default(), &[])?;
+        }
+        Continue(())
+    }
+
+    /// Takes in the jobs that have ended.
+    pub fn take_ended(&mut self, drawing: &mut Drawing) -> ControlFlow<Ending> {
+        while let Some((job, done)) = self.jobs.next_ended() {
+            match (&*job, done) {
+                (Job::Triage(failure), Done::Studied(Some(studied))) => {
+                    self.take_triaged(failure, studied, drawing)?
+                }
+                (Job::Study(old), Done::Studied(studied)) => {
+                    self.take_studied(old, studied, drawing)?
+                }
+                (Job::Recheck(old), Done::Rechecked(Some(rechecked))) => {
+                    self.take_rechecked(&old.name, rechecked)?
+                }
+                _ => {}
+            }
+        }
+        Continue(())
+    }
+
+    pub fn start_jobs(&mut self, drawing: &mut Drawing, is_late: bool) -> ControlFlow<Ending> {
+        let stack = Stack::from(&self.device.info);
+        while let Some(job) = self.jobs.next_job(is_late) {
+            let own = match &job {
+                Job::Triage(failure) => self.journal(failure).map_continue(|()| "")?,
+                Job::Study(fault) | Job::Recheck(fault) => &fault.name,
+            };
+            let known = self
+                .known
+                .0
+                .iter()
+                .filter(|it| it.seen.holds(stack) || self.held.contains_key(&it.name));
+            let others =
+                self.found.0.iter().chain(known).filter(|it| it.name != own).cloned().collect();
+            let random = drawing.random.fork(0);
+            drawing.random.next();
+            self.jobs.start(job, (others, drawing.typical.clone()), stack, random);
+        }
+        Continue(())
+    }
+
+    fn take_triaged(
+        &mut self,
+        failure: &Example,
+        (mut fault, leads): Studied,
+        drawing: &mut Drawing,
+    ) -> ControlFlow<Ending> {
+        let named = |it: &Example| (it.case.clone(), it.check.algo.clone());
+        for example in
+            fault.examples.iter().unique_by(|it| named(it)).filter(|it| named(it) != named(failure))
+        {
+            self.journal(example)?;
+        }
+        let smallest = fault.smallest().clone();
+        let place = if fault.name.is_empty() {
+            smallest.case.direction.to_string()
+        } else {
+            mem::take(&mut fault.name)
+        };
+        fault.name = format!("{}_{place}", Symptom::of(&smallest.check).word());
+        let (before, condition) = (self.found.0.len(), fault.condition.clone());
+        let (name, gone) = self.found.enter(fault, &self.known);
+        gone.iter().for_each(|gone| self.totals.record.join(gone, &name));
+        self.totals.count_failure(&name);
+        self.publish(&name, &gone)?;
+        let fault = self.found.0.last().expect("it has just been entered");
+        if self.found.0.len() > before {
+            self.has_found = true;
+            drawing.widen(fault);
+            self.studies.entry(name.clone()).or_default().precision = fault.score.precision;
+            self.totals.count_find(failure.test.as_ref().map_or(RECHECKS, |test| &test.class));
+            (self.tell)(News::Fault {
+                name: &name,
+                summary: fault.summary(),
+                seconds: self.saver.seconds(),
+            });
+        } else if fault.condition != condition {
+            self.study(&name);
+        }
+        self.take_leads(leads)
+    }
+
+    fn take_studied(
+        &mut self,
+        old: &Fault,
+        studied: Option<Studied>,
+        drawing: &mut Drawing,
+    ) -> ControlFlow<Ending> {
+        let studies = self.studies.entry(old.name.clone()).or_default();
+        studies.is_running = false;
+        if studies.is_stale {
+            self.study(&old.name);
+            return Continue(());
+        }
+        let fault = self.found.0.iter_mut().find(|it| it.name == old.name);
+        let Some((fault, (mut new, mut leads))) =
+            fault.zip(studied.filter(|(new, _)| new.score.is_tested))
+        else {
+            return Continue(());
+        };
+        studies.precision = new.score.precision;
+        new.kernels.extend(fault.kernels.iter().cloned());
+        new.symptoms.extend(&fault.symptoms);
+        fault.engines.iter().for_each(|(direction, algo)| new.add_engine(*direction, algo));
+        if new.condition.holds(&fault.widest().case) {
+            new.consider(fault.widest());
+        }
+        let is_let_out =
+            |it: &mut Example| fault.strikes(&it.case, &it.check) && !new.condition.holds(&it.case);
+        leads.extend(self.journaled.extract_if(.., is_let_out));
+        *fault = new;
+        drawing.widen(fault);
+        let widest = fault.widest().clone();
+        self.journal(&widest)?;
+        self.publish(&old.name, &[])?;
+        self.take_leads(leads)
+    }
+
+    /// With the waiting failures that a fault now explains.
+    fn take_leads(&mut self, leads: Vec<Example>) -> ControlFlow<Ending> {
+        let device = &self.device.info;
+        let explained = self
+            .jobs
+            .take_explained(|it| self.found.explain(&it.case, &it.check, device).is_some());
+        leads.into_iter().chain(explained).try_for_each(|failure| self.take_failure(failure))
+    }
+
+    fn take_rechecked(
+        &mut self,
+        name: &str,
+        (mut new, fate, mut detail): Rechecked,
+    ) -> ControlFlow<Ending> {
+        let stack = Stack::from(&self.device.info);
+        self.saver.write(|_| self.folder.save_recheck(&new))?;
+        new.evidence = Evidence::default();
+        let suffix = new
+            .seen
+            .place(stack)
+            .split([' ', ',', '.'])
+            .filter(|it| it.parse::<u32>().is_ok())
+            .join("_");
+        let copy =
+            self.known.free_name(format!("{name}_{suffix}").trim_end_matches('_'), &self.found);
+        let old =
+            self.known.0.iter_mut().find(|it| it.name == name).expect("no known fault is removed");
+        let (place, here) = (old.seen.place(stack), old.seen.moved_to(stack));
+        match fate {
+            Fate::NotRechecked => {}
+            Fate::Gone if old.seen.is_elsewhere(stack) => {}
+            Fate::Gone => old.seen.gone.push(place),
+            _ if old.seen.moved.contains(&place) => {}
+            _ if old.seen == here || (fate == Fate::StillThere && new.seen.extend(stack)) => {
+                *old = new
+            }
+            _ => {
+                old.seen.gone.retain(|it| *it != place);
+                old.seen.moved.push(place);
+                detail += &format!(", as {copy}");
+                self.known.0.push(Fault { name: copy, seen: here, ..new });
+            }
+        }
+        (self.tell)(News::Rechecked { name, fate, detail: &detail });
+        self.totals
+            .record
+            .rechecks
+            .insert(name.to_owned(), Recheck { fate, detail, is_due: false });
+        self.save()?;
+        self.held
+            .remove(name)
+            .into_iter()
+            .flatten()
+            .try_for_each(|failure| self.take_failure(failure))
+    }
+
+    fn publish(&mut self, name: &str, gone: &[String]) -> ControlFlow<Ending> {
+        self.save()?;
+        let Some(found) = self.found.named(name) else { return Continue(()) };
+        self.saver.write(|_| self.folder.save_fault(found, gone))
+    }
+
+    /// Takes what the jobs have so far, and writes all down. An error is kept by the saver.
+    pub fn close(&mut self, drawing: &mut Drawing) {
+        self.jobs.close();
+        let _ = self.take_ended(drawing);
+        for failure in mem::take(&mut self.held).into_values().flatten() {
+            let _ = self.take_failure(failure);
+        }
+        // What no job has begun on is a failure all the same.
+        for failure in self.jobs.waiting().cloned().collect_vec() {
+            let _ = self.journal(&failure);
+        }
+        self.totals.note(self.saver.seconds(), self.found.0.len(), true);
+        let _ = self.save();
+        let _ = self
+            .found
+            .0
+            .iter()
+            .try_for_each(|fault| self.saver.write(|_| self.folder.save_fault(fault, &[])));
+    }
+}

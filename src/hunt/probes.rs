@@ -1,0 +1,174 @@
+//! Fresh cases for a fault's condition: inside it, outside it, and where its rivals disagree.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::{
+    crossing,
+    lab::{Lab, node},
+};
+use crate::{
+    compiler::{CaseNode, random::Random},
+    conv::{Algo, Case, Selector},
+    fault::{Age, Example, Fault, Learnt, families},
+    oracle::{Note, Status},
+    outcome::Check,
+};
+
+/// Cases that are made for each one that is run.
+const CHOICE: usize = 10;
+
+/// What one probe costs, the cheapest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cost {
+    Little,
+    /// A second of cuDNN's compiler.
+    Compiling,
+    /// A worker, if it fails.
+    Worker,
+    /// Seconds of the whole GPU, or of waiting for a hang.
+    Seconds,
+}
+
+/// The probes of one round: inside the condition, disputed, and outside it.
+pub(super) type Quota = [usize; 3];
+
+/// A fault that is being probed.
+pub(super) struct Probing<'a> {
+    lab: &'a Lab<'a>,
+    pub fault: Fault,
+    pub others: Vec<&'a Fault>,
+    /// Whether a failure of its engines inside its condition adds to its kernels.
+    pub learns_kernels: bool,
+    pub cost: Cost,
+    /// Each time that it has failed.
+    pub failures: Vec<Example>,
+    pub random: Random,
+}
+
+impl<'a> Probing<'a> {
+    pub fn new(lab: &'a Lab<'a>, fault: Fault, random: Random) -> Self {
+        let cost = match fault.smallest() {
+            Example { case, .. } if case.is_large() || fault.shows_as(Status::Timeout, None) => {
+                Cost::Seconds
+            }
+            _ if fault.is_fatal() => Cost::Worker,
+            Example { check, .. } if check.notes.contains(&Note::RuntimeCompiled) => {
+                Cost::Compiling
+            }
+            _ => Cost::Little,
+        };
+        Self {
+            lab,
+            others: lab.apart_from(fault.smallest()),
+            fault,
+            learns_kernels: true,
+            cost,
+            failures: Vec::new(),
+            random,
+        }
+    }
+
+    /// Takes in the checks of a case, and says whether the fault showed.
+    pub fn take(&mut self, case: &Case, checks: &[Check], age: Age) -> bool {
+        let fault = &mut self.fault;
+        let failed = checks.iter().filter(|check| fault.shows_as(check.status, check.cause));
+        let failed = failed
+            .filter(|check| !self.others.iter().any(|other| other.strikes(case, check)))
+            .collect_vec();
+        if self.learns_kernels && fault.condition.holds(case) {
+            let own = failed.iter().filter(|check| fault.has_engine_of(case, check));
+            let kernels = BTreeSet::from_iter(own.flat_map(|check| families(&check.kernels)));
+            fault.kernels.extend(kernels);
+        }
+        if checks.iter().any(|check| {
+            check.notes.contains(&Note::RuntimeCompiled) && fault.is_run_by(case, check)
+        }) {
+            self.cost = self.cost.max(Cost::Compiling);
+        }
+        let own = failed
+            .iter()
+            .filter(|check| fault.is_run_by(case, check))
+            .min_by_key(|check| check.reach);
+        self.failures.extend(own.map(|check| fault.smallest().varied(case, check)));
+        let kept = checks.iter().filter(|check| {
+            check.status == Status::Pass
+                || failed.contains(check)
+                || !fault.shows_as(check.status, check.cause)
+        });
+        let kept = kept.cloned().collect_vec();
+        // An example that passes is none.
+        fault.note(case, &kept, if own.is_none() { age.max(Age::Fitted) } else { age });
+        own.is_some()
+    }
+
+    /// Runs each case on the engine beside it, and gives how many showed the fault.
+    pub fn run(&mut self, cases: &[(Case, Algo)], age: Age) -> Option<usize> {
+        let all =
+            self.lab.try_out(cases.iter().map(|(case, algo)| self.node(case, algo)).collect())?;
+        Some(
+            cases
+                .iter()
+                .zip(all)
+                .filter(|((case, _), checks)| self.take(case, checks, age))
+                .count(),
+        )
+    }
+
+    /// Where that costs little, all settings of all its engines run.
+    fn node(&self, case: &Case, algo: &Algo) -> CaseNode {
+        let all = self.fault.engines_of(case.direction).filter(|_| self.cost == Cost::Little);
+        let selectors: Vec<Selector> =
+            [algo].into_iter().chain(all).map(Algo::selector).unique().collect();
+        node(case, self.fault.smallest(), &selectors)
+    }
+
+    /// Makes and runs one round.
+    pub fn round(
+        &mut self,
+        learnt: Option<&Learnt>,
+        [inside, disputed, outside]: Quota,
+    ) -> Option<usize> {
+        let made = self.make(CHOICE * (inside + disputed + outside));
+        let mut chosen =
+            learnt.map_or(Vec::new(), |it| it.disputed(&made.iter().map(|it| &it.0).collect_vec()));
+        chosen.truncate(disputed);
+        let rest = (0..made.len()).filter(|at| !chosen.contains(at));
+        let (within, without): (Vec<_>, Vec<_>) =
+            rest.partition(|&at| self.fault.condition.holds(&made[at].0));
+        chosen.extend(within.into_iter().take(inside).chain(without.into_iter().take(outside)));
+        self.run(&chosen.into_iter().map(|at| made[at].clone()).collect_vec(), Age::Fresh)
+    }
+
+    /// New cases, from those inside the condition that failed, and now and then from one that passed.
+    fn make(&mut self, count: usize) -> Vec<(Case, Algo)> {
+        let (fault, random, typical) = (&self.fault, &mut self.random, self.lab.typical);
+        let inside = fault.evidence.rows().iter().filter(|row| fault.condition.holds(&row.case));
+        let (failing, passing): (Vec<_>, Vec<_>) = inside.partition(|row| row.failed > 0);
+        let examples = fault.examples.iter().map(|it| (&it.case, &it.check.algo)).collect_vec();
+        let [failing, passing] = [failing, passing]
+            .map(|rows| rows.into_iter().map(|row| (&row.case, &row.algo)).collect_vec());
+        let made = (0..count).filter_map(|turn| {
+            let kinds =
+                if random.below(4) == 0 { [&passing, &failing] } else { [&failing, &passing] };
+            let (parent, algo) =
+                random.pick(kinds.into_iter().find(|it| !it.is_empty()).unwrap_or(&examples));
+            let fresh = typical.get(random.below(typical.len() as u64) as usize).unwrap_or(parent);
+            let within = |random: &mut Random| {
+                crossing::blend(parent, fresh, |case| fault.condition.holds(case), random)
+            };
+            let case = match turn % 5 {
+                0 => within(random),
+                1 => crossing::nudged(parent, random),
+                2 => crossing::nudged(&within(random)?, random),
+                3 => crossing::near(parent, typical, random),
+                _ => crossing::blend(parent, fresh, |_| true, random),
+            }?;
+            let is_foreign =
+                self.others.iter().any(|other| other.may_explain(&case, algo, &fault.symptoms));
+            (!is_foreign && !fault.evidence.has(&case)).then(|| (case, algo.clone()))
+        });
+        made.unique_by(|it| it.0.clone()).collect()
+    }
+}
