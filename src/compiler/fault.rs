@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use derive_more::Display;
-use itertools::Itertools;
 
 use super::{
     CaseNode,

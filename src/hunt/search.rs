@@ -9,7 +9,6 @@ use std::{
 };
 
 use crossbeam::channel::Sender;
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{

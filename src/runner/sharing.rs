@@ -251,7 +251,7 @@ mod tests {
             (&[0], "", Work::Check, large, "1 gpu:0 65536 12"),
             (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
             (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 3 gpu:0 2048 1"),
-            (&[0], "", Work::Hunt, large, "10 gpu:0 598 2, 3 gpu:0 598 1, 1 gpu:0 31744 1"),
+            (&[0], "", Work::Hunt, large, "8 gpu:0 1331 3, 2 gpu:0 1331 1, 1 gpu:0 31744 1"),
             (&[0], "4GiB", Work::Hunt, MANY, "1 gpu:0 1024 12, 1 gpu:0 1024 1"),
             (&[0], "1GiB", Work::Hunt, MANY, "1 gpu:0 1024 12"),
             (&[0, 0], "4GiB", Work::Check, MANY, "1 gpu:0 1024 12, 1 gpu:0/2 1024 12"),

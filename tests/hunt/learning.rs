@@ -17,7 +17,7 @@ const SPACE: &str = "
 /// Plants a fault for each condition. Each that `known` does not name must get one entry, with a
 /// precision and a recall of 95%.
 #[track_caller]
-fn learns(planted: &[&'static str], known: Option<&str>) {
+fn learns(planted: &[&'static str], known: Option<&'static str>) {
     let sandbox = Sandbox::new();
     sandbox.write("space.conv", SPACE);
     let block = |condition| {

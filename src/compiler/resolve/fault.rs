@@ -108,7 +108,9 @@ impl<'a> Resolver<'a> {
             let value = self.spelt_out(&named.value);
             self.open_lets.pop();
             let [start, end] = [span.start, span.end].map(|at| (at - expr.span.start) as usize);
-            text.replace_range(start..end, &format!("({})", value?));
+            let value = value?;
+let is_one_word = value.chars().all(char::is_alphanumeric);
+text.replace_range(start..end, &if is_one_word { value } else { format!("({value})") });
             if text.len() > limits::STATEMENT_BYTES / 2 {
                 return None;
             }
