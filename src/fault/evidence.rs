@@ -8,7 +8,7 @@ use super::FaultCondition;
 use crate::conv::{Algo, Case, keywords};
 
 /// The rows that are kept of those that the condition was fitted to, and of the later ones.
-const MOST_FITTED: usize = 400;
+const MOST_FITTED: usize = 900;
 const MOST_FRESH: usize = 400;
 /// A condition is tested once so many fresh cases inside it have run the fault's kernels.
 const LEAST_INSIDE: usize = 2;

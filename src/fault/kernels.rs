@@ -6,7 +6,7 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use itertools::Itertools;
 
 /// Parts of the names, in lower case, of kernels that many engines run before or after their own.
-const HELPERS: [&str; 16] = [
+const HELPERS: [&str; 17] = [
     "nchwtonhwc",
     "nhwctonchw",
     "transform",
@@ -23,6 +23,7 @@ const HELPERS: [&str; 16] = [
     "slicec",
     "memset",
     "offsets",
+    "helper",
 ];
 /// Functions that only start what their template's first argument names.
 const LAUNCHERS: [&str; 4] = ["Kernel", "Kernel2", "kernel", "device_kernel"];

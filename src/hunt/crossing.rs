@@ -173,7 +173,7 @@ fn changed(case: &Case, change: impl FnOnce(&mut Parts)) -> Option<Case> {
 }
 
 /// Whether it has the example's engines, and is not too costly.
-fn is_usable(case: &Case, example: &Case) -> bool {
+pub(super) fn is_usable(case: &Case, example: &Case) -> bool {
     let terms = |case: &Case| case.geometry.reduction_length(case.direction);
     Operation::of(example).has_graph_of(case)
         && terms(case) <= TERMS.max(terms(example).saturating_mul(2))

@@ -71,7 +71,7 @@ impl<'a> Ledger<'a> {
     ) -> Self {
         let (Findings { mut totals, found, known }, stack) = (findings, Stack::from(&device.info));
         let (mut jobs, mut held, record) = (Jobs::new(), BTreeMap::new(), &mut totals.record);
-        for fault in known.0.iter().sorted_by_key(|it| (it.reach, it.is_fatal())) {
+        for fault in known.0.iter().sorted_by_key(|it| (it.is_fatal(), it.reach)) {
             let is_settled = fault.seen.is_elsewhere(stack)
                 || (fault.seen.holds(stack) && fault.score.is_tested);
             if record

@@ -17,7 +17,12 @@ use crate::{
 };
 
 /// Cases that are made for each one that is run.
-const CHOICE: usize = 10;
+const CHOICE: usize = 12;
+/// A probe may take this much arithmetic and memory, or a few times what an example does.
+const FLOPS: f64 = 1e7;
+const BYTES: u64 = 256 << 10;
+/// Steps of the walk by which a probe gets away from a failure, and deeper into the condition.
+const STEPS: usize = 6;
 
 /// What one probe costs, the cheapest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,45 +135,75 @@ impl<'a> Probing<'a> {
         learnt: Option<&Learnt>,
         [inside, disputed, outside]: Quota,
     ) -> Option<usize> {
-        let made = self.make(CHOICE * (inside + disputed + outside));
-        let mut chosen =
-            learnt.map_or(Vec::new(), |it| it.disputed(&made.iter().map(|it| &it.0).collect_vec()));
-        chosen.truncate(disputed);
-        let rest = (0..made.len()).filter(|at| !chosen.contains(at));
-        let (within, without): (Vec<_>, Vec<_>) =
-            rest.partition(|&at| self.fault.condition.holds(&made[at].0));
-        chosen.extend(within.into_iter().take(inside).chain(without.into_iter().take(outside)));
-        self.run(&chosen.into_iter().map(|at| made[at].clone()).collect_vec(), Age::Fresh)
+        let mut chosen = self.make(3 * inside, Self::far_inside);
+        chosen.truncate(inside);
+        let mut made = self.make(CHOICE * (disputed + outside), Self::nearby);
+        made.retain(|it| !chosen.contains(it));
+        let cases = made.iter().map(|it| &it.0).collect_vec();
+        let mut positions = learnt.map_or(Vec::new(), |it| it.disputed(&cases, disputed));
+        let others = (0..made.len())
+            .filter(|at| !positions.contains(at) && !self.fault.condition.holds(cases[*at]));
+        positions.extend(others.take(outside).collect_vec());
+        chosen.extend(positions.into_iter().map(|at| made[at].clone()));
+        self.run(&chosen, Age::Fresh)
+    }
+
+    /// A case that shares with its parent only what the condition demands, and so measures that fairly.
+    fn far_inside(&self, parent: &Case, random: &mut Random) -> Option<Case> {
+        let is_wanted = |case: &Case| self.is_cheap(case) && self.fault.condition.holds(case);
+        let step =
+            |case: Case, _| crossing::nudged(&case, random).filter(is_wanted).unwrap_or(case);
+        let walked = (0..STEPS).fold(parent.clone(), step);
+        crossing::blend(&walked, self.fresh(random).unwrap_or(parent), is_wanted, random)
+    }
+
+    /// A case on either side of the condition.
+    fn nearby(&self, parent: &Case, random: &mut Random) -> Option<Case> {
+        match random.below(6) {
+            0..=2 => crossing::nudged(parent, random),
+            3 => crossing::nudged(&self.far_inside(parent, random)?, random),
+            4 => crossing::near(parent, self.lab.typical, random),
+            _ => crossing::blend(parent, self.fresh(random)?, |case| self.is_cheap(case), random),
+        }
+    }
+
+    fn fresh(&self, random: &mut Random) -> Option<&'a Case> {
+        self.lab.typical.get(random.below(self.lab.typical.len() as u64) as usize)
+    }
+
+    /// By the examples, since probes are made of probes and could grow without end.
+    fn is_cheap(&self, case: &Case) -> bool {
+        self.fault.examples.iter().any(|it| {
+            crossing::is_usable(case, &it.case)
+                && case.tensor_bytes().0 <= BYTES.max(4 * it.case.tensor_bytes().0)
+                && case.geometry.flops() <= FLOPS.max(4.0 * it.case.geometry.flops())
+        })
     }
 
     /// New cases, from those inside the condition that failed, and now and then from one that passed.
-    fn make(&mut self, count: usize) -> Vec<(Case, Algo)> {
-        let (fault, random, typical) = (&self.fault, &mut self.random, self.lab.typical);
+    fn make(
+        &mut self,
+        count: usize,
+        child: fn(&Self, &Case, &mut Random) -> Option<Case>,
+    ) -> Vec<(Case, Algo)> {
+        let (fault, mut random) = (&self.fault, self.random);
         let inside = fault.evidence.rows().iter().filter(|row| fault.condition.holds(&row.case));
         let (failing, passing): (Vec<_>, Vec<_>) = inside.partition(|row| row.failed > 0);
         let examples = fault.examples.iter().map(|it| (&it.case, &it.check.algo)).collect_vec();
         let [failing, passing] = [failing, passing]
             .map(|rows| rows.into_iter().map(|row| (&row.case, &row.algo)).collect_vec());
-        let made = (0..count).filter_map(|turn| {
+        let made = (0..count).filter_map(|_| {
             let kinds =
-                if random.below(4) == 0 { [&passing, &failing] } else { [&failing, &passing] };
+                if random.below(6) == 0 { [&passing, &failing] } else { [&failing, &passing] };
             let (parent, algo) =
                 random.pick(kinds.into_iter().find(|it| !it.is_empty()).unwrap_or(&examples));
-            let fresh = typical.get(random.below(typical.len() as u64) as usize).unwrap_or(parent);
-            let within = |random: &mut Random| {
-                crossing::blend(parent, fresh, |case| fault.condition.holds(case), random)
-            };
-            let case = match turn % 5 {
-                0 => within(random),
-                1 => crossing::nudged(parent, random),
-                2 => crossing::nudged(&within(random)?, random),
-                3 => crossing::near(parent, typical, random),
-                _ => crossing::blend(parent, fresh, |_| true, random),
-            }?;
+            let case = child(self, parent, &mut random).filter(|case| self.is_cheap(case))?;
             let is_foreign =
                 self.others.iter().any(|other| other.may_explain(&case, algo, &fault.symptoms));
             (!is_foreign && !fault.evidence.has(&case)).then(|| (case, algo.clone()))
         });
-        made.unique_by(|it| it.0.clone()).collect()
+        let made = made.unique_by(|it| it.0.clone()).collect();
+        self.random = random;
+        made
     }
 }

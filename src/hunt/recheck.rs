@@ -20,7 +20,9 @@ use crate::{
 
 /// It has narrowed if so many fresh checks inside it pass, and it strikes this much less often than it says.
 const PASSES: u32 = 3;
-const RARER: f64 = 0.8;
+const RARER: f64 = 0.6;
+/// A condition with less precision than this is a wide one.
+const SHARP: f64 = 0.9;
 /// One that has not shown gets so many times the rounds.
 const PERSISTENCE: usize = 3;
 
@@ -29,7 +31,7 @@ pub(super) type Rechecked = (Fault, Fate, String);
 
 fn budget(cost: Cost) -> (usize, Quota) {
     match cost {
-        Cost::Little => (3, [24, 0, 12]),
+        Cost::Little => (3, [32, 0, 16]),
         Cost::Compiling => (2, [6, 0, 3]),
         Cost::Worker => (2, [3, 0, 4]),
         Cost::Seconds => (1, [2, 0, 1]),
@@ -60,6 +62,11 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
         round += 1;
     }
     probing.fault.rescore(probing.others.iter().copied());
+    // The kernels of one direction would disown the failures of another.
+    let has_shown = |direction| probing.failures.iter().any(|it| it.case.direction == direction);
+    if !known.engines.iter().all(|(direction, _)| has_shown(*direction)) {
+        probing.fault.kernels.clone_from(&known.kernels);
+    }
 
     let rows = probing.fault.evidence.rows();
     let inside = rows.iter().filter(|row| known.condition.holds(&row.case)).collect_vec();
@@ -70,8 +77,10 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
     let (fresh_failed, fresh_passed) =
         sum(&inside.iter().copied().filter(|row| row.age == Age::Fresh).collect_vec());
     let tally = format!("{failed} of {} that match it failed", counted(failed + passed, "check"));
+    // How often a wide condition strikes depends on how the cases are drawn.
     let claimed = known.score.precision.unwrap_or(1.0);
-    let is_rarer = fresh_passed >= PASSES
+    let is_rarer = claimed >= SHARP
+        && fresh_passed >= PASSES
         && f64::from(fresh_failed) < RARER * claimed * f64::from(fresh_failed + fresh_passed);
     let fate = match (failed, passed) {
         _ if rows.is_empty() && known.kernels.is_empty() => {

@@ -314,6 +314,14 @@ impl Sink for Hunt<'_> {
             Purpose::Job(brief, reply) => {
                 if brief.is_recheck {
                     ledger.totals.count(RECHECKS, (case, seconds), &checks);
+                    // Under a short limit, beside kernels that hang, a slow engine looks like one of them.
+                    failures.retain(|failure| {
+                        failure.check.status != Status::Timeout
+                            || ledger
+                                .known
+                                .resemble(case, &failure.check)
+                                .is_some_and(|it| it.has_example(case))
+                    });
                 } else {
                     ledger.totals.spend(TRIAGE, seconds);
                     // A job sees to the failures of its cases, but for a crash that it did not expect.

@@ -17,9 +17,9 @@ pub(super) type Studied = (Fault, Vec<Example>);
 /// The most rounds, the probes of each, and how many in a row must leave the condition as it is.
 fn budget(cost: Cost) -> (usize, Quota, usize) {
     match cost {
-        Cost::Little => (8, [10, 10, 10], 2),
-        Cost::Compiling => (4, [4, 4, 3], 1),
-        Cost::Worker => (5, [3, 4, 8], 1),
+        Cost::Little => (14, [16, 28, 8], 2),
+        Cost::Compiling => (4, [5, 7, 2], 1),
+        Cost::Worker => (5, [3, 8, 4], 1),
         Cost::Seconds => (2, [2, 2, 2], 1),
     }
 }

@@ -130,7 +130,15 @@ impl PlantedCase {
                     names.push(NamedAlgo::Algo0);
                 }
                 let axes = case.geometry.axes();
-                if axes.len() == 2 && axes.iter().all(|axis| axis.stride == 1 && axis.filter > 1) {
+                // A transform makes a NaN of an infinity, or the reverse, and so leaves these plants nothing to change.
+                let is_extreme = matches!(
+                    self.fault,
+                    Some(Fault::Saturates | Fault::NanDropped | Fault::NanLeaks)
+                );
+                if !is_extreme
+                    && axes.len() == 2
+                    && axes.iter().all(|axis| axis.stride == 1 && axis.filter > 1)
+                {
                     names.extend([NamedAlgo::Fft, NamedAlgo::WinogradNonfused]);
                 }
                 names

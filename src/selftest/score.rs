@@ -1,12 +1,13 @@
 //! Counting what was caught.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use super::faults::FAULTS;
 use crate::{
     compiler::CaseNode,
     conv::Algo,
     device::Fault,
+    fault::Faults,
     oracle::Status,
     outcome::{Cause, Check},
 };
@@ -48,6 +49,8 @@ pub struct Score {
     pub mistakes: Vec<Misjudged>,
     /// Checks that the library declined or the memory limit kept out, which are in no row.
     pub not_run: u64,
+    /// Nor are the checks without a plant that show a true fault of the library: how many, by its name.
+    pub catalogued: BTreeMap<&'static str, u64>,
 }
 
 impl Score {
@@ -55,7 +58,13 @@ impl Score {
         let none = Share::default();
         let row = |fault, right| Row { fault, right, oracle: none, customary: none };
         let faults = FAULTS.map(|(fault, right)| row(Some(fault), right)).into();
-        Self { faults, sound: row(None, &[Status::Pass]), mistakes: Vec::new(), not_run: 0 }
+        Self {
+            faults,
+            sound: row(None, &[Status::Pass]),
+            mistakes: Vec::new(),
+            not_run: 0,
+            catalogued: BTreeMap::new(),
+        }
     }
 
     /// All the rows, that without a fault last.
@@ -72,6 +81,12 @@ impl Score {
     pub(super) fn count(&mut self, fault: Option<Fault>, node: &CaseNode, check: &Check) {
         if !ran(check) {
             self.not_run += 1;
+            return;
+        }
+        if let Some(known) =
+            Faults::catalogue().resemble(&node.case, check).filter(|_| fault.is_none())
+        {
+            *self.catalogued.entry(&known.name).or_default() += 1;
             return;
         }
         let row = self.row(fault);

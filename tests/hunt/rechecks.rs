@@ -39,7 +39,7 @@ fn run(sandbox: &Sandbox, planted: Planted, pad: u32, known: &str) -> Ran {
 #[test]
 fn a_fault_of_another_library_labels_and_excuses_only_once_it_is_rechecked() {
     let sandbox = knowing("cudnn = 9.14..9.19  kernel = \"direct_fwd*\"");
-    run(&sandbox, AS_WRITTEN, 9, "known.conv").exits(1).says("like padded, seen up to 9.19");
+    run(&sandbox, AS_WRITTEN, 9, "known.conv").exits(1).says("like: padded, seen up to 9.19");
     let (ran, outcome) = recheck(&sandbox, &[AS_WRITTEN]);
     ran.exits(0);
     assert_eq!(outcome["fate"], "still there");

@@ -87,6 +87,12 @@ fn write_table(out: &mut dyn Write, score: &Score) -> io::Result<()> {
         out,
         "\nThe figures count checks. The customary test is rtol = atol = 0.01 on real data."
     )?;
+    for (name, count) in &score.catalogued {
+        writeln!(
+            out,
+            "Not counted, as they show the catalogue's fault {name} without a plant: {count}."
+        )?;
+    }
     match score.not_run {
         0 => Ok(()),
         count => writeln!(out, "Not counted, as declined or past the memory limit: {count}."),

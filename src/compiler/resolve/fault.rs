@@ -109,8 +109,8 @@ impl<'a> Resolver<'a> {
             self.open_lets.pop();
             let [start, end] = [span.start, span.end].map(|at| (at - expr.span.start) as usize);
             let value = value?;
-let is_one_word = value.chars().all(char::is_alphanumeric);
-text.replace_range(start..end, &if is_one_word { value } else { format!("({value})") });
+            let is_one_word = value.chars().all(char::is_alphanumeric);
+            text.replace_range(start..end, &if is_one_word { value } else { format!("({value})") });
             if text.len() > limits::STATEMENT_BYTES / 2 {
                 return None;
             }

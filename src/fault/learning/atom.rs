@@ -111,7 +111,8 @@ impl Atom {
         }
     }
 
-    /// What is plain, or usual in faults, takes the fewest.
+    /// What is plain, or usual in faults, takes the fewest. There are thousands of remainders and relations,
+    /// of which some fit any few rows by chance, so each must earn its place with several.
     pub fn bits(&self) -> f64 {
         let features = self
             .features()
@@ -122,10 +123,10 @@ impl Atom {
                 Self::Bound(_, Equal, 0 | 1) => 3.5,
                 Self::Bound(_, AtLeast, bound) => number(bound),
                 Self::Bound(_, _, bound) => number(bound) + 1.0,
-                Self::Remainder(_, by, ..) => 2.0 + number(by) + (by as f64).log2() / 2.0,
-                Self::Relation(_, _, 1, _) => 2.0,
-                Self::Relation(_, _, factor, _) => 2.0 + number(factor),
-                Self::Multiple(..) => 4.0,
+                Self::Remainder(_, by, ..) => 9.0 + number(by) + (by as f64).log2(),
+                Self::Relation(_, _, 1, _) => 14.0,
+                Self::Relation(_, _, factor, _) => 14.0 + number(factor),
+                Self::Multiple(..) => 24.0,
                 Self::Words(_, ref words, is) => 1.5 * words.len() as f64 + f64::from(!is) / 2.0,
                 Self::Flag(_, is) => {
                     if is {
@@ -198,7 +199,7 @@ fn relations(example: &Profile, left: usize, right: usize) -> Vec<Atom> {
     let relation = |how, factor| Atom::Relation(left, how, factor, right);
     let mut atoms = vec![relation(Greater, 1), relation(AtLeast, 1)];
     if left < right {
-        atoms.extend([relation(Equal, 1), relation(NotEqual, 1)]);
+        atoms.push(relation(Equal, 1));
     }
     if b > 0 && ALL[right].name != "pad" {
         let ratios = [(AtLeast, a / b), (Equal, a / b), (Greater, a.saturating_sub(1) / b)];

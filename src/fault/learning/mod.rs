@@ -62,16 +62,20 @@ impl Learnt {
         FaultCondition(self.alternatives.iter().map(written).collect())
     }
 
-    /// For each rival, the position of a case on which it and the condition disagree.
-    pub fn disputed(&self, cases: &[&Case]) -> Vec<usize> {
+    /// The positions of so many cases on which the condition and a rival disagree, for each rival in turn.
+    pub fn disputed(&self, cases: &[&Case], count: usize) -> Vec<usize> {
         let profiles = cases.iter().map(|case| Profile::of(case)).collect_vec();
-        let pairs = self.alternatives.iter().flat_map(|(clause, rivals)| {
-            rivals.iter().enumerate().map(move |(rank, rival)| (rank, clause, rival))
+        let disputes = self.alternatives.iter().flat_map(|(clause, rivals)| {
+            let profiles = &profiles;
+            rivals.iter().enumerate().flat_map(move |(rank, rival)| {
+                let differing =
+                    profiles.iter().positions(|case| holds(clause, case) != holds(rival, case));
+                // The first rivals lack one part each, which they put to the test three times as often.
+                let step = if rank < clause.len() { 1 } else { 3 };
+                differing.take(count).enumerate().map(move |(turn, at)| (turn * step, rank, at))
+            })
         });
-        let differs = |(_, clause, rival)| {
-            profiles.iter().position(|case| holds(clause, case) != holds(rival, case))
-        };
-        pairs.sorted_by_key(|pair| pair.0).filter_map(differs).unique().collect()
+        disputes.sorted().map(|(_, _, at)| at).unique().take(count).collect()
     }
 
     /// A few letters for the part of it that the fewest of these cases meet.

@@ -14,7 +14,7 @@ const MOST_ATOMS: usize = 5;
 const WEIGHT: f64 = 2.0;
 /// Atoms that take the place of each of the best, and how many bits more they may cost.
 const RIVALS: usize = 5;
-const WITHIN: f64 = 12.0;
+const WITHIN: f64 = 20.0;
 
 pub(super) type Clause = Vec<Atom>;
 
@@ -45,7 +45,7 @@ impl<'a> Search<'a> {
         Self { rows, failed: set(&|row| row.1), atoms }
     }
 
-    /// The best conjunction, and those that the table hardly tells from it.
+    /// The best conjunction, and its rivals: itself without each atom, and then those that the table hardly tells from it.
     pub fn best(&self) -> (Clause, Vec<Clause>) {
         let distinct = (0..self.atoms.len()).unique_by(|&atom| &self.atoms[atom].2).collect_vec();
         let (failed, all) = (self.failed.count_ones(..), self.rows.len());
@@ -75,8 +75,13 @@ impl<'a> Search<'a> {
             match rivals.iter().find(|it| it.0 < best.0 - 1e-6 && !it.1.is_empty()) {
                 Some(better) => best = better.clone(),
                 None => {
-                    let rivals =
-                        rivals.iter().map(|it| self.clause(&it.1)).chain(self.looser(&best.1));
+                    let shorter =
+                        (0..best.1.len()).map(|place| self.clause(&without(&best.1, place)));
+                    let close = rivals
+                        .iter()
+                        .filter(|it| it.1.len() == best.1.len())
+                        .map(|it| self.clause(&it.1));
+                    let rivals = shorter.chain(self.looser(&best.1)).chain(close);
                     return (self.clause(&best.1), rivals.collect());
                 }
             }
