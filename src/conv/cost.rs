@@ -114,7 +114,7 @@ const PLANNING_SECONDS: f64 = 0.02;
 const OVERHEAD: f64 = 1.4;
 const KNOBS_OVERHEAD: f64 = 5.0;
 
-/// A framework's one pick is faster than an average algorithm, asks one heuristic, and seldom compiles.
+/// A framework's one pick is faster than an average algorithm, and asks one heuristic.
 const ONE_PICK: f64 = 0.2;
 
 /// The seconds of both passes on a Hopper GPU.
@@ -149,7 +149,7 @@ impl Estimate {
             let is_one_pick = matches!(selector, Selector::Pick(pick) if !pick.autotunes());
             let share = if is_one_pick { ONE_PICK } else { 1.0 };
             device += share * overhead * typical_cost(selector).1 * case.estimated_check(settings);
-            host += share * (PLANNING_SECONDS + COMPILING_SECONDS * plans);
+            host += share * PLANNING_SECONDS + COMPILING_SECONDS * plans;
         }
         // Many plans compile side by side, on the cores that other cases leave free.
         let is_spread = case.is_fused() || settings.algo.contains(&Selector::Knobs);
@@ -188,15 +188,29 @@ fn compiled_plans(case: &Case, selector: &Selector) -> f64 {
         true if case.has_ready_kernels() => (0.0, 0.0),
         true => (1.5, 15.0),
         false if case.result_type() == DataType::F64 || case.math == Math::Fma => (0.0, 0.0),
-        false if is_depthwise => (1.0, 2.5),
-        false => (0.0, chance_of_a_compiling_engine(case)),
+        false if is_depthwise => (compiling_choices(case), 2.5),
+        false => (compiling_choices(case), chance_of_a_compiling_engine(case)),
     };
     match selector {
         Selector::Legacy | Selector::Fastest | Selector::One(_) => 0.0,
         Selector::Pick(pick) if pick.autotunes() => proposed,
-        Selector::Heuristic | Selector::Pick(_) => first_choices,
+        Selector::Pick(_) => first_choices.min(1.0) / 2.0,
+        Selector::Heuristic => first_choices,
         Selector::All | Selector::Graph | Selector::Tuned => proposed,
         Selector::Knobs => 20.0 * proposed,
+    }
+}
+
+/// The plans that are compiled for the first choices of a plain case. The legacy API's heuristics
+/// compile even those that they do not choose.
+fn compiling_choices(case: &Case) -> f64 {
+    let geometry = &case.geometry;
+    match (case.direction, geometry.in_per_group()) {
+        _ if geometry.groups == 1 || case.input.data_type.size() != 2 => 0.0,
+        (Direction::Wgrad, 1) => 2.5,
+        (Direction::Wgrad, _) => 1.5,
+        (_, 1) => 0.6,
+        _ => 0.0,
     }
 }
 

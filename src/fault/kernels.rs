@@ -52,7 +52,13 @@ fn function(kernel: &str) -> String {
     let Some(whole) = symbol.and_then(|it| it.demangle_with_options(&options).ok()) else {
         return kernel.to_owned();
     };
-    let mut names = whole.split(['<', '>', ',']).filter_map(|path| path.rsplit("::").next());
+    let paths = whole.split(['<', '>', ',']).take(2).collect_vec();
+    // A launcher stands for the class that it starts, or else for its own namespace.
+    let last = paths
+        .iter()
+        .filter(|path| paths.len() == 1 || path.len() > "double".len())
+        .filter_map(|path| path.rsplit("::").next());
+    let mut names = last.chain(paths[0].rsplit("::"));
     names
         .find(|name| !LAUNCHERS.contains(name) && kernel.contains(name))
         .unwrap_or(kernel)
@@ -101,6 +107,7 @@ mod tests {
             ("_ZN5cudnn3cnn17wgrad_alg0_engineIfLi128EEEvPKT_", "*wgrad_alg0_engine*", false),
             ("_ZN7cutlass7Kernel2I35cutlass_80_tensorop_f16_s16816gemm1EEvPT_", "*cutlass*", true),
             ("nvjet_hsh_64x8_64x16_1x1_h_bz_splitK_NTT", "nvjet*", true),
+            ("_ZN8internal5gemvx6kernelIiifEEvT_", "*gemvx*", false),
             ("direct_fwd_f32_windowed", "direct_fwd*", false),
         ] {
             let kernels = [helper, kernel].map(str::to_owned);

@@ -154,6 +154,17 @@ impl Fault {
                 .any(|pattern| check.kernels.iter().any(|kernel| wildcard(pattern, kernel)))
     }
 
+    /// Whether a check ran it, on data that would have shown it, and passed.
+    pub(crate) fn is_passed_by(&self, case: &Case, check: &Check) -> bool {
+        let could_show = |it: &Symptom| match it.status {
+            Status::Imprecise => check.precision.is_some(),
+            _ => check.extreme || !it.is_extreme(),
+        };
+        check.status == Status::Pass
+            && self.symptoms.iter().any(could_show)
+            && self.is_run_by(case, check)
+    }
+
     pub(crate) fn has_engine_of(&self, case: &Case, check: &Check) -> bool {
         self.engines.iter().any(|(_, own)| own.includes(&check.algo))
             && self.numbered_in(case).any(|own| own.includes(&check.algo))
@@ -207,6 +218,14 @@ impl Fault {
         check.reach.is_some_and(|reach| reach < self.reach)
     }
 
+    /// The same fault as it is on this stack, where a failure has shown that it reaches further.
+    pub(crate) fn reaching(&self, failure: &Example, stack: Stack) -> Option<Self> {
+        let reach = failure.check.reach.filter(|_| self.has_plain_name())?;
+        let name = format!("{}_in_{reach}", self.name);
+        let examples = vec![failure.clone()];
+        Some(Self { name, reach, seen: self.seen.moved_to(stack), examples, ..self.clone() })
+    }
+
     /// Keeps an example that concerns more people, or as many and is far smaller, and says so.
     pub(crate) fn consider(&mut self, example: &Example) -> bool {
         let widest = self.widest();
@@ -222,9 +241,9 @@ impl Fault {
 
     /// Adds to its table what the checks of a case show of it.
     pub(crate) fn note(&mut self, case: &Case, checks: &[Check], age: Age) {
-        let own = checks.iter().filter(|check| self.is_run_by(case, check));
-        let own = own.filter(|check| {
-            check.status == Status::Pass || self.shows_as(check.status, check.cause)
+        let own = checks.iter().filter(|check| {
+            self.is_passed_by(case, check)
+                || (self.shows_as(check.status, check.cause) && self.is_run_by(case, check))
         });
         let mut rows = Vec::new();
         for (_, engine) in &own

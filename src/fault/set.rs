@@ -108,10 +108,7 @@ impl Faults {
     ) -> impl Iterator<Item = (&Fault, u64)> {
         let stack = Stack::from(device);
         self.0.iter().filter(move |fault| fault.seen.holds(stack)).filter_map(move |fault| {
-            let count = checks
-                .iter()
-                .filter(|check| check.status == Status::Pass && fault.is_run_by(case, check))
-                .count();
+            let count = checks.iter().filter(|check| fault.is_passed_by(case, check)).count();
             (count > 0 && fault.condition.holds(case)).then_some((fault, count as u64))
         })
     }

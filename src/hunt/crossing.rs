@@ -201,7 +201,7 @@ pub(super) fn near(example: &Case, others: &[Case], random: &mut Random) -> Opti
 pub(super) fn blend(
     example: &Case,
     fresh: &Case,
-    wanted: impl Fn(&Case) -> bool,
+    mut wanted: impl FnMut(&Case) -> bool,
     random: &mut Random,
 ) -> Option<Case> {
     let mut genes = Gene::ALL.to_vec();

@@ -163,13 +163,14 @@ impl<'a> Ledger<'a> {
     pub fn observe(&mut self, case: &Case, checks: &[Check]) {
         let mut contradicted = Vec::new();
         for fault in &mut self.found.0 {
-            let has = |status: &dyn Fn(&Check) -> bool| {
-                checks.iter().any(|it| status(it) && fault.is_run_by(case, it))
-            };
             let is_inside =
                 fault.engines_of(case.direction).next().is_some() && fault.condition.holds(case);
-            let has_passed = is_inside && has(&|check| check.status == Status::Pass);
-            if is_inside || has(&|check| fault.shows_as(check.status, check.cause)) {
+            let has_passed =
+                is_inside && checks.iter().any(|check| fault.is_passed_by(case, check));
+            let shows = |check: &Check| {
+                fault.shows_as(check.status, check.cause) && fault.is_run_by(case, check)
+            };
+            if is_inside || checks.iter().any(shows) {
                 fault.note(case, checks, Age::Fresh);
             }
             let studies = self.studies.get(&fault.name);
@@ -221,8 +222,17 @@ impl<'a> Ledger<'a> {
             self.found.explain(case, check, &self.device.info).map(|fault| fault.name.clone());
         let Some(fault) = self.found.0.iter_mut().find(|fault| Some(&fault.name) == name.as_ref())
         else {
-            self.jobs.offer(failure);
-            return Continue(());
+            let outreached =
+                given.filter(|fault| fault.vouches_for(case) && fault.has_graph_of(case));
+            return match outreached
+                .and_then(|fault| fault.reaching(&failure, (&self.device.info).into()))
+            {
+                Some(fault) => self.take_outreached(fault, &failure),
+                None => {
+                    self.jobs.offer(failure);
+                    Continue(())
+                }
+            };
         };
         self.totals.count_failure(&fault.name);
         // Another engine may run the same kernel.
@@ -234,6 +244,23 @@ impl<'a> Ledger<'a> {
             self.publish(&name.unwrap_or_default(), &[])?;
         }
         Continue(())
+    }
+
+    /// It is news, but keeps the condition that it has.
+    fn take_outreached(&mut self, mut fault: Fault, failure: &Example) -> ControlFlow<Ending> {
+        fault.name = self.found.free_name(&fault.name, &self.known);
+        let name = fault.name.clone();
+        self.studies.entry(name.clone()).or_default().count = STUDIES;
+        (self.tell)(News::Fault {
+            name: &name,
+            summary: fault.summary(),
+            seconds: self.saver.seconds(),
+        });
+        self.found.0.push(fault);
+        self.has_found = true;
+        self.totals.count_failure(&name);
+        self.journal(failure)?;
+        self.publish(&name, &[])
     }
 
     /// Takes in the jobs that have ended.

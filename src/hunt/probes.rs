@@ -21,8 +21,11 @@ const CHOICE: usize = 12;
 /// A probe may take this much arithmetic and memory, or a few times what an example does.
 const FLOPS: f64 = 1e7;
 const BYTES: u64 = 256 << 10;
+/// The probes of an example with more bytes take long.
+const HEAVY: u64 = 64 << 20;
 /// Steps of the walk by which a probe gets away from a failure, and deeper into the condition.
-const STEPS: usize = 6;
+const STEPS: u64 = 6;
+const ATTEMPTS: usize = 3;
 
 /// What one probe costs, the cheapest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +58,9 @@ pub(super) struct Probing<'a> {
 impl<'a> Probing<'a> {
     pub fn new(lab: &'a Lab<'a>, fault: Fault, random: Random) -> Self {
         let cost = match fault.smallest() {
-            Example { case, .. } if case.is_large() || fault.shows_as(Status::Timeout, None) => {
+            Example { case, .. }
+                if case.tensor_bytes().0 > HEAVY || fault.shows_as(Status::Timeout, None) =>
+            {
                 Cost::Seconds
             }
             _ if fault.is_fatal() => Cost::Worker,
@@ -129,8 +134,22 @@ impl<'a> Probing<'a> {
         node(case, self.fault.smallest(), &selectors)
     }
 
-    /// Makes and runs one round.
-    pub fn round(
+    /// Makes and runs one round, and again while the fault's kernels take few of its cases.
+    pub fn round(&mut self, learnt: Option<&Learnt>, quota: Quota) -> Option<()> {
+        let fresh = |this: &Self| {
+            this.fault.evidence.rows().iter().filter(|row| row.age == Age::Fresh).count()
+        };
+        let wanted = fresh(self) + quota.iter().sum::<usize>() / 2;
+        for _ in 0..ATTEMPTS {
+            self.attempt(learnt, quota)?;
+            if fresh(self) >= wanted || self.cost == Cost::Seconds {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    fn attempt(
         &mut self,
         learnt: Option<&Learnt>,
         [inside, disputed, outside]: Quota,
@@ -151,10 +170,14 @@ impl<'a> Probing<'a> {
     /// A case that shares with its parent only what the condition demands, and so measures that fairly.
     fn far_inside(&self, parent: &Case, random: &mut Random) -> Option<Case> {
         let is_wanted = |case: &Case| self.is_cheap(case) && self.fault.condition.holds(case);
+        // A kernel for one kind of layer takes only cases that keep most of their parent.
+        let (is_bold, mut chance) = (random.below(2) == 0, random.fork(1));
+        let steps = if is_bold { STEPS } else { 1 };
         let step =
             |case: Case, _| crossing::nudged(&case, random).filter(is_wanted).unwrap_or(case);
-        let walked = (0..STEPS).fold(parent.clone(), step);
-        crossing::blend(&walked, self.fresh(random).unwrap_or(parent), is_wanted, random)
+        let walked = (0..steps).fold(parent.clone(), step);
+        let takes = |case: &Case| (is_bold || chance.below(3) == 0) && is_wanted(case);
+        crossing::blend(&walked, self.fresh(random).unwrap_or(parent), takes, random)
     }
 
     /// A case on either side of the condition.

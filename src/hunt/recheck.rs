@@ -31,9 +31,9 @@ pub(super) type Rechecked = (Fault, Fate, String);
 
 fn budget(cost: Cost) -> (usize, Quota) {
     match cost {
-        Cost::Little => (3, [32, 0, 16]),
+        Cost::Little => (2, [36, 0, 18]),
         Cost::Compiling => (2, [6, 0, 3]),
-        Cost::Worker => (2, [3, 0, 4]),
+        Cost::Worker => (1, [3, 0, 3]),
         Cost::Seconds => (1, [2, 0, 1]),
     }
 }

@@ -47,6 +47,9 @@ pub struct Check {
     /// Whether it took a subnormal operand or result for 0.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub flushes: bool,
+    /// Whether it has met extreme data and passed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub extreme: bool,
     /// The workspace that it asked for.
     pub workspace: Option<Bytes>,
     /// What the engine says of itself.

@@ -16,7 +16,7 @@ const CONTEXT: u64 = Bytes::mib(2048).0;
 const LEAST_ARENA: u64 = Bytes::mib(512).0;
 const ROOMY_ARENA: u64 = Bytes::mib(2048).0;
 /// The host's estimated seconds that are worth starting a worker for.
-const SECONDS_FOR_A_WORKER: f64 = 4.0;
+const SECONDS_FOR_A_WORKER: f64 = 3.0;
 /// A hunt's workers for the cases that are expected to crash, over all its GPUs.
 const MOST_RESERVED: usize = 3;
 /// Of a GPU's free memory, where no limit is given.
@@ -76,7 +76,9 @@ impl Demand {
             room / LEAST_ARENA.max(self.usual.saturating_mul(2)).saturating_add(CONTEXT);
         let by_work =
             (self.host_seconds / SECONDS_FOR_A_WORKER.max(self.device_seconds / 1.5)) as usize;
-        (cores * 3 / 4).min(by_work).min(by_memory as usize).max(1)
+        // A hunt's coordinator and its reserved workers need cores too.
+        let by_cores = if self.work == Work::Hunt { cores * 3 / 4 } else { cores };
+        by_cores.min(by_work).min(by_memory as usize).max(1)
     }
 }
 

@@ -163,7 +163,7 @@ fn odd_positions_counts_the_middle_axis_of_a_volume() {
         ("input=1x1x3x3x3 filter=2x1x1x1x1", true),
         ("input=1x1x3x2x3 filter=2x1x1x1x1", false),
         ("input=1x4x1x1x1 filter=2x4x1x1x1", true),
-        ("input=1x4x1x3x1 filter=2x4x1x1x1", false),
+        ("input=1x4x1x2x1 filter=2x4x1x1x1", false),
     ] {
         assert_eq!(strikes(fault, case, "9.14.0", 90), is_struck, "{case}");
     }

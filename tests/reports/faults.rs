@@ -111,6 +111,7 @@ fn new_faults_come_first_and_then_the_widest_reach() {
         "statuses": ["wrong"], "algos": ["engine(73)", "engine(76)"],
         "condition": faults[3]["condition"].as_str().unwrap(),
         "example": format!("{WIDE} algo=engine(73)"), "reach": "default", "checks": 2, "passed": 1,
+    "kernels": [], "tracker": null, "tested": true, "precision": faults[3]["precision"].as_f64().unwrap(), "recall": 1.0,
     });
     assert_eq!(faults[3], expected);
     let message = &junit(&sandbox, "run/junit.xml")[0].message;

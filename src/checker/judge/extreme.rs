@@ -47,6 +47,7 @@ fn show(
             describe(executor, engine, &dataset, tally, None)?;
             continue;
         }
+        engine.check.extreme = true;
         engine.check.spreads |= tallies.iter().any(|tally| tally.non_finite > 0);
         engine.check.flushes |= tallies.iter().any(|tally| tally.blind > 0);
         // It does not stand in for another pass that was asked for and could say nothing.

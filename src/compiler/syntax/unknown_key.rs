@@ -38,7 +38,11 @@ impl UnknownKey<'_> {
         let fields = Field::ALL.iter().filter(|_| in_fault).map(|field| field.word());
         let keys = Key::words().chain(fields);
         let word: String = name.to_lowercase().chars().take(64).collect();
-        if in_fault && ["cu", "nv", "lib"].iter().any(|start| word.starts_with(start)) {
+        if in_fault
+            && ["cu", "nv", "lib", "miopen", "onednn", "roc", "hip", "tensorrt"]
+                .iter()
+                .any(|start| word.starts_with(start))
+        {
             return mistake.help("the libraries that a fault can name are `cudnn` and `cublaslt`");
         }
         let no_setting = |nearest: &str| format!("it is no setting; the nearest is {nearest}");
