@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod failures;
+mod headings;
 mod reporting;
 mod running;
 mod specs;

@@ -7,7 +7,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use super::{Program, limits, syntax};
+use super::{Program, limits, shipped, syntax};
 use crate::plumbing::decode;
 
 /// Reads and decodes all of `reader`, unless it holds more than a spec may.
@@ -16,7 +16,7 @@ pub fn read_text(reader: impl Read) -> io::Result<String> {
 }
 
 pub fn read_file(path: &Path) -> io::Result<String> {
-    read_text(File::open(path)?)
+    shipped::text(path).map_or_else(|| read_text(File::open(path)?), |text| Ok(text.to_owned()))
 }
 
 impl Program {

@@ -20,6 +20,7 @@ mod program;
 pub(crate) mod random;
 mod resolve;
 mod selection;
+pub(crate) mod shipped;
 mod space;
 mod sweep;
 mod syntax;

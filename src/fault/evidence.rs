@@ -59,6 +59,18 @@ impl Evidence {
         self.0.iter().any(|row| row.case == *case)
     }
 
+    /// Whether a condition holds for two in three of the cases that failed, where there are several.
+    pub fn fails_mostly_in(&self, condition: &FaultCondition) -> bool {
+        let failing = self
+            .0
+            .iter()
+            .filter(|row| row.failed > 0)
+            .map(|row| condition.holds(&row.case))
+            .collect_vec();
+        failing.len() >= 6
+            && 3 * failing.iter().filter(|&&holds| holds).count() >= 2 * failing.len()
+    }
+
     /// A case that is there already counts once.
     pub fn add(&mut self, row: Row) {
         let same = self

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::Fault;
+use super::{Fault, Score};
 use crate::conv::{Algo, Direction};
 
 impl Fault {
     /// The one rule, for a hunt's new faults and for those of merged hunts.
     ///
     /// On different kernels two are one if each condition holds for the other's smallest example.
-    /// On one kernel it is enough that one does, or that both conditions ask about the same things.
+    /// On one kernel it is enough that one takes in the other, that both conditions ask about the same
+    /// things, or that both need one unusual setting.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let pairs = || self.symptoms.iter().cartesian_product(&other.symptoms);
         let (one, two) = (&self.smallest().case, &other.smallest().case);
@@ -27,13 +28,25 @@ impl Fault {
         if shared.is_empty() && self.kernels.is_disjoint(&other.kernels) {
             return holds == [true; 2] && !self.condition.is_empty() && !other.condition.is_empty();
         }
+        if shared.iter().any(|(own, its)| own == its && own.1.has_knobs()) {
+            return true;
+        } else if self.needs_knobs() != other.needs_knobs() {
+            return false;
+        }
         // What was not tested may hold for anything.
-        let takes_in = (holds[0] && self.score.is_tested)
-            || (holds[1] && other.score.is_tested)
+        let takes_in = |one: &Self, two: &Self, holds: bool| {
+            one.score.is_tested && (holds || two.evidence.fails_mostly_in(&one.condition))
+        };
+        let takes_in = takes_in(self, other, holds[0])
+            || takes_in(other, self, holds[1])
             || holds == [true; 2];
         (takes_in && pairs().any(|(own, its)| own == its))
             || self.condition.shares_a_subject(&other.condition)
-            || shared.iter().any(|(own, its)| own == its && own.1.has_knobs())
+            || self.condition.common_oddity(&other.condition).is_some()
+    }
+
+    fn needs_knobs(&self) -> bool {
+        self.engines.iter().all(|(_, algo)| algo.has_knobs())
     }
 
     /// Takes in another that is the same fault. A condition that was not tested adds nothing to one that was.
@@ -42,6 +55,16 @@ impl Fault {
         other.engines.iter().for_each(|(direction, algo)| self.add_engine(*direction, algo));
         self.symptoms.append(&mut other.symptoms);
         self.seen.join(&other.seen);
+        if let Some(wide) = self
+            .condition
+            .common_oddity(&other.condition)
+            .filter(|_| self.condition != other.condition)
+        {
+            // Two narrow conditions on one setting are two samples of what it breaks.
+            let is_tested = self.score.is_tested || other.score.is_tested;
+            self.score = Score { is_tested, ..Score::default() };
+            (other.condition, other.score, self.condition) = (wide.clone(), self.score, wide);
+        }
         if other.score.is_tested && !self.score.is_tested {
             (self.condition, self.score) = (other.condition.clone(), other.score);
         }
@@ -130,6 +153,26 @@ mod tests {
             let both = [padded.is_same(&fault(other)), fault(other).is_same(&padded)];
             assert_eq!(both, [is_same; 2], "{other:?}");
         }
+    }
+
+    #[test]
+    fn one_unusual_setting_makes_one_wide_fault_but_a_knob_keeps_its_own() {
+        let mut one = fault([
+            "engine(1)",
+            "wrong",
+            "pad != pad_end and batch >= 9",
+            "batch = 9  pad_end = 1",
+        ]);
+        let other = fault([
+            "engine(1)",
+            "wrong",
+            "type == bf16 and pad != pad_end",
+            "type = bf16  pad_end = 1",
+        ]);
+        assert!(one.is_same(&other));
+        assert!(!other.is_same(&fault(["engine(1,k3=1)", "wrong", "type == bf16", "type = bf16"])));
+        one.absorb(other);
+        assert_eq!(one.condition.to_string(), "pad != pad_end");
     }
 
     #[test]

@@ -123,7 +123,7 @@ impl Faults {
     }
 
     pub fn catalogue_source() -> Source {
-        Source::new("known.conv", include_str!("../../specs/known.conv"))
+        Source::new("known.conv", compiler::shipped::named("known"))
     }
 
     /// The fault that a failure is of. It is still news if it reaches further.

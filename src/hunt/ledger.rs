@@ -338,6 +338,8 @@ impl<'a> Ledger<'a> {
                 summary: fault.summary(),
                 seconds: self.saver.seconds(),
             });
+        } else if fault.condition.common_oddity(&condition).as_ref() == Some(&fault.condition) {
+            self.studies.entry(name).or_default().count = STUDIES;
         } else if fault.condition != condition {
             self.study(&name);
         }
@@ -352,7 +354,9 @@ impl<'a> Ledger<'a> {
     ) -> ControlFlow<Ending> {
         let studies = self.studies.entry(old.name.clone()).or_default();
         studies.is_running = false;
-        if studies.is_stale {
+        if studies.is_stale
+            || self.found.named(&old.name).is_some_and(|it| it.condition != old.condition)
+        {
             self.study(&old.name);
             return Continue(());
         }

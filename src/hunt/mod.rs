@@ -23,7 +23,9 @@ pub(crate) use folder::{Findings, Folder, keep_in, kept_in};
 pub(crate) use search::{Hunt, Limits};
 
 use crate::{
-    compiler::{CaseNode, Errors, Program, Source, Space, holds_only_faults, random::Random},
+    compiler::{
+        CaseNode, Errors, Program, Source, Space, holds_only_faults, random::Random, shipped,
+    },
     fault::Faults,
     journal::Fate,
     outcome::Work,
@@ -42,7 +44,7 @@ pub(crate) enum News<'a> {
 
 /// The space of a hunt that is given none.
 pub(crate) fn built_in_space() -> Source {
-    Source::new("hunt.conv", include_str!("../../specs/hunt.conv"))
+    Source::new("hunt.conv", shipped::named("hunt"))
 }
 
 /// The space of a hunt's specs. If they are files of faults it gives those too, and the built-in

@@ -33,7 +33,7 @@ fn budget(cost: Cost) -> (usize, Quota) {
     match cost {
         Cost::Little => (2, [36, 0, 18]),
         Cost::Compiling => (2, [6, 0, 3]),
-        Cost::Worker => (1, [3, 0, 3]),
+        Cost::Worker => (1, [2, 0, 2]),
         Cost::Seconds => (1, [2, 0, 1]),
     }
 }
@@ -112,12 +112,16 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
     Some((probing.fault.clone(), fate, tally))
 }
 
-/// Runs them, and says whether one now passes. That is unknown if none fits.
+/// Runs them, the costly ones until one fails, and says whether one now passes. That is unknown if none fits.
 fn examples(lab: &Lab<'_>, probing: &mut Probing<'_>) -> Option<Option<bool>> {
     let examples = probing.fault.examples.clone();
-    let nodes = examples.iter().map(|it| node(&it.case, it, &it.settings.algo)).collect();
     let (mut fits, mut is_mended) = (false, false);
-    for (example, mut checks) in examples.iter().zip(lab.try_out(nodes)?) {
+    for example in &examples {
+        if probing.cost >= Cost::Worker && !probing.failures.is_empty() {
+            break;
+        }
+        let mut checks =
+            lab.try_out(vec![node(&example.case, example, &example.settings.algo)])?.concat();
         let (fault, case) = (&probing.fault, &example.case);
         // Another cuDNN may give its kernels another engine's number.
         if !fault.kernels.is_empty()

@@ -78,7 +78,8 @@ pub enum ImportError {
     #[error(
         "{} is none of the formats that can be imported: cuDNN's API log, XLA's HLO, the cuDNN \
          frontend's JSON, nvidia_libs_test textproto, benchdnn problems, \
-         MIOpenDriver lines or PyTorch's ConvolutionParams",
+         MIOpenDriver lines or PyTorch's error text.\nTo check the convolutions of a program, run it: \
+         `convspec verify -- python train.py`",
         printable(path)
     )]
     Unrecognised { path: String },

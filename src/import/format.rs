@@ -60,6 +60,15 @@ pub fn recognise(text: &str) -> Option<Format> {
     (!starts_as_spec || compiler::format(text).is_err()).then_some(format)
 }
 
+/// Whether its first statement, if it has any, could be a spec's.
+pub(crate) fn starts_as_spec(text: &str) -> bool {
+    pasted::plain(text)
+        .lines()
+        .map(code)
+        .find(|line| !line.trim().is_empty())
+        .is_none_or(|line| starts_statement(&line))
+}
+
 /// Whether a piece of a long file shows that it is cuDNN's API log.
 pub(super) fn holds_cudnn_log(piece: &str) -> bool {
     // The first line may be the end of a comment.
@@ -77,7 +86,8 @@ fn code(line: &str) -> String {
     let mut quoted = false;
     while let Some(c) = chars.next() {
         match c {
-            '#' if !quoted => break,
+            // In a prompt such as `root@host:~#` it starts no comment.
+            '#' if !quoted && !(code.contains('@') && !code.contains(' ')) => break,
             '"' => quoted = !quoted,
             '\\' if quoted => _ = chars.next(),
             _ if !quoted => code.push(c),

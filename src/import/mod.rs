@@ -2,6 +2,7 @@
 
 mod benchdnn;
 mod call;
+mod commands;
 mod cudnn_log;
 mod findings;
 mod format;
@@ -23,6 +24,7 @@ use std::path::Path;
 
 pub use cudnn_log::{CudnnLog, Recorded};
 pub use findings::{ImportError, Location, Loss, Warning};
+pub(crate) use format::starts_as_spec;
 pub use format::{Format, recognise};
 use itertools::Itertools;
 pub use opening::{Opened, open};
@@ -69,9 +71,14 @@ pub fn convert(path: &str, text: &str) -> Result<Imported, ImportError> {
     }
     // A quoted or commented-out message could be part of a spec, so `recognise` leaves it alone.
     let quoted = || pytorch::is_mentioned(&text).then_some(Format::PyTorch);
-    let Some(format) = recognise(&text).or_else(quoted) else {
-        return Err(ImportError::Unrecognised { path: path.to_owned() });
+    let (format, text) = match recognise(&text).or_else(quoted) {
+        Some(format) => (Some(format), text),
+        None => {
+            let text = pasted::without_root_prompts(&text);
+            (recognise(&text).filter(|it| matches!(it, Format::Benchdnn | Format::MiOpen)), text)
+        }
     };
+    let format = format.ok_or_else(|| ImportError::Unrecognised { path: path.to_owned() })?;
     let mut sheet = Sheet::new(path);
     let mut library = None;
     match format {

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use super::{CudnnLog, Format, ImportError, Imported, format, sheet::Sheet};
 use crate::{
     compiler::{self, limits},
-    plumbing::decoding,
+    plumbing::{decoding, decompressing},
 };
 
 /// Bytes that are read at a time. A file that ends within the first is read whole.
@@ -29,9 +29,9 @@ impl Opened {
     }
 }
 
-/// Reads all of `input`, which is the file at `path`.
+/// Reads all of `input`, which is the file at `path`, and may be compressed.
 pub fn open(path: &str, input: impl Read) -> io::Result<Opened> {
-    let mut input = decoding(input);
+    let mut input = decoding(decompressing(input)?);
     let mut head = Vec::new();
     while head.len() as u64 <= limits::FILE_BYTES {
         let start = head.len();

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     compiler::{limits, printable},
-    conv::{Bytes, Case, Direction, Keyword, RunSettings},
+    conv::{Bytes, Case, CaseDraft, Direction, Keyword, RunSettings},
 };
 
 /// Tests from one file, with all that its `--batch`es bring in.
@@ -43,6 +43,20 @@ impl Found {
             further: Vec::new(),
             comment: None,
         }
+    }
+
+    /// The tests of a layer that has fused steps, or a beta, in one direction alone.
+    pub fn split(
+        plain: Case,
+        mut directions: Vec<Direction>,
+        stepped: CaseDraft,
+    ) -> Result<Vec<Self>, Refusal> {
+        let forward = stepped.direction;
+        let stepped = Case::new(stepped).map_err(|why| Refusal::Foreign(why.to_string()))?;
+        let differs = stepped.is_fused() || stepped.beta != plain.beta;
+        let own = Vec::from_iter(directions.extract_if(.., |it| differs && *it == forward));
+        let both = [Self::new(plain, directions), Self::new(stepped, own)];
+        Ok(both.into_iter().filter(|found| !found.directions.is_empty()).collect())
     }
 
     /// Keys and values, in the order of a case's name.
@@ -116,9 +130,14 @@ impl Sheet {
 
     /// Adds a test that is named after its line, unless an earlier line gave the same.
     pub fn add_once(&mut self, line: usize, found: &Found) {
-        if self.distinct.insert(found.pairs()) {
+        if self.is_first(found) {
             self.add(line, &format!("line_{line}"), found);
         }
+    }
+
+    /// Whether it is asked about for the first time.
+    pub fn is_first(&mut self, found: &Found) -> bool {
+        self.distinct.insert(found.pairs())
     }
 
     /// Whether one more test, with hundreds of engines, could be past the limits.

@@ -41,7 +41,7 @@ pub(super) fn gross_bound(case: &Case, dataset: &Dataset, notes: &[Note]) -> f64
 }
 
 /// The type whose precision an engine's partial sums have where it stores them. TF32's is f16's.
-pub(super) fn stored_sums(case: &Case, notes: &[Note]) -> DataType {
+fn stored_sums(case: &Case, notes: &[Note]) -> DataType {
     let narrows = case.input.data_type == DataType::F32 && case.math != Math::Fma;
     if narrows && SUMS_IN_TF32.iter().all(|note| notes.contains(note)) {
         DataType::F16

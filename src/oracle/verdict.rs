@@ -2,11 +2,11 @@
 
 use super::{
     Data, Dataset, Note, Tally, Tolerance,
-    bound::{gross_bound, stored_sums},
+    bound::gross_bound,
     epilogue::is_whole,
     thin::{PRODUCTS, thin_products},
 };
-use crate::conv::{Case, fusion::Function};
+use crate::conv::{Case, DataType, fusion::Function};
 
 /// With this many elements, an engine that rounds shows a fraction in one of them.
 const ENOUGH_TO_SHOW_FRACTIONS: u64 = 256;
@@ -50,7 +50,11 @@ impl Limits {
             Data::Thin { part, .. } => thin_products(case) <= products * u64::from(part.of),
             _ => false,
         };
-        let narrowest = case.compute.exact_limit().min(stored_sums(case, notes).exact_limit());
+        // An engine that converts its inputs to f16 may pass its result through f16 too.
+        let converts =
+            case.input.data_type == DataType::F32 && notes.contains(&Note::DownConvertsInputs);
+        let stored = if converts { DataType::F16 } else { case.result_type() };
+        let narrowest = case.compute.exact_limit().min(stored.exact_limit());
         let activation = case.fusion.activation;
         let whole_misses = if case.is_fused() {
             // A scale can halve the unit.

@@ -1,6 +1,6 @@
 //! Users' files as text. Our own files are UTF-8, and do not come through here.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -18,4 +18,14 @@ pub(crate) fn decode(bytes: impl Read, most: u64) -> io::Result<String> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
     String::from_utf8(text).map_err(io::Error::other)
+}
+
+/// The bytes as they were before gzip or xz. Logs get appended to, so every member of a file is read.
+pub(crate) fn decompressing<'a>(bytes: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
+    let mut bytes = BufReader::new(bytes);
+    Ok(match bytes.fill_buf()? {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Box::new(lzma_rust2::XzReader::new(bytes, true)),
+        _ => Box::new(bytes),
+    })
 }

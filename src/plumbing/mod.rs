@@ -4,7 +4,7 @@ mod decoding;
 mod files;
 mod text;
 
-pub(crate) use decoding::{decode, decoding};
+pub(crate) use decoding::{decode, decoding, decompressing};
 pub(crate) use files::{
     Owner, remove_if_present, replace_json, replace_text, resolved, rewrite_file,
 };

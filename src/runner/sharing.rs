@@ -247,9 +247,9 @@ mod tests {
         let large = "input = [1..99, 64, 1024, 1024] filter = 64x64x3x3";
         for (gpus, limit, work, spec, workers) in [
             (&[0][..], "", Work::Check, "input = 1x1x1 filter = 1x1x1", "1 gpu:0 4096 12"),
-            (&[0], "", Work::Check, MANY, "12 gpu:0 2048 2"),
-            (&[0], "", Work::Bench, MANY, "12 gpu:0 2048 2"),
-            (&[0, 1], "", Work::Check, MANY, "6 gpu:0 2048 2, 6 gpu:1 2048 2"),
+            (&[0], "", Work::Check, MANY, "16 gpu:0 2048 2"),
+            (&[0], "", Work::Bench, MANY, "16 gpu:0 2048 2"),
+            (&[0, 1], "", Work::Check, MANY, "8 gpu:0 2048 2, 8 gpu:1 2048 2"),
             (&[0], "", Work::Check, large, "1 gpu:0 65536 12"),
             (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
             (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 3 gpu:0 2048 1"),

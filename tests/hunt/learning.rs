@@ -93,3 +93,14 @@ fn two_on_one_algorithm() {
 fn one_beside_a_known_fault() {
     learns(&["batch >= 8 and max(stride) >= 3"], Some("input[1] == 1"));
 }
+
+#[test]
+fn a_fault_that_needs_extreme_data_is_not_contradicted_by_cases_that_had_none() {
+    let sandbox = Sandbox::new();
+    sandbox.write("space.conv", SPACE);
+    hunt(&sandbox, &[("nan_dropped", "direct", "type == f16")], "out", &["--seed", "1"], 600)
+        .exits(1);
+    let found = faults(&sandbox, "out");
+    assert!(found.len() == 1 && found[0]["condition"] == "type == f16", "{found:#?}");
+    assert!(found[0]["precision"].as_f64() >= Some(0.9), "{found:#?}");
+}

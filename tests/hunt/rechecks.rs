@@ -135,3 +135,18 @@ fn every_failure_of_a_run_names_its_kernels() {
         );
     }
 }
+
+#[test]
+fn a_known_fault_that_reaches_further_is_news_and_keeps_its_condition() {
+    let sandbox = knowing("cudnn = none");
+    sandbox.write(
+        "known.conv",
+        sandbox.read("known.conv").replace("reach = default", "reach = direct"),
+    );
+    let planted = [("off_by_one", "direct", "dir == fwd and max(pad) >= 4")];
+    hunt(&sandbox, &planted, "out", &["--seed", "1", "--known", "known.conv"], 300).exits(1);
+    let found = &faults(&sandbox, "out")[0];
+    assert!(found["name"].as_str().unwrap().starts_with("padded_in_"), "{found}");
+    assert_eq!(found["condition"], "max(pad) >= 4");
+    hunt(&sandbox, &planted, "next", &["--seed", "1", "--known", "out"], 100).exits(0);
+}

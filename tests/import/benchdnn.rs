@@ -65,18 +65,17 @@ fn lists_multiply_until_a_reset() {
     let cases = cases(text);
     assert_eq!(cases.len(), 9);
     assert_eq!(cases[7], "dir=dgrad type=i8 layout=nhwc input=7x1x4 filter=1x1x1 output.type=f32");
-    assert_eq!(cases[8], "dir=fwd type=f32 layout=nchw input=2x1x4 filter=1x1x1");
+    assert_eq!(cases[8], "dir=fwd type=f32 layout=nchw input=2x1x4 filter=1x1x1 bias=true");
 }
 
 #[test]
 fn each_loss_is_counted_at_its_cause() {
-    let text = "ic1oc1iw4kw1\n--attr-post-ops=relu --stag=aBx16b\nic1oc1iw5kw1 ic1oc1iw6kw1\n\
+    let text = "ic1oc1iw4kw1\n--attr-post-ops=abs --stag=aBx16b\nic1oc1iw5kw1 ic1oc1iw6kw1\n\
                 --attr-post-ops= --stag= --dt=u8:s8:u8,f32 ic1oc1iw7kw1\n--ip ic4oc4";
     assert_eq!(
         warnings(text),
         [
-            "in:1: the bias of the default `--dir=FWD_B` is dropped (4 problems)",
-            "in:2: `--attr-post-ops=relu` is dropped (2 problems)",
+            "in:2: the post-op `abs` is dropped (2 problems)",
             "in:2: the layout `aBx16b` is taken as `any` (2 problems)",
             "in:4: left out: a spec has no type for `u8`",
             "in:5: left out: `--ip` is not a convolution",

@@ -1,5 +1,5 @@
 //! The other tools' own files, from the folder that `CONVSPEC_CORPUS` names. It holds the folders
-//! `benchdnn`, `miopen` and `textproto`. What each file should give is worked out here afresh.
+//! `benchdnn`, `miopen`, `pastes` and `textproto`. What each file should give is worked out here afresh.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -12,7 +12,7 @@ use convspec::{
     import::{self, Imported, Loss},
 };
 
-use crate::support::compiled;
+use crate::support::{cases, compiled};
 
 /// A file's path and text, its import, and the cases of each test.
 fn each_file(folder: &str, check: impl Fn(&Path, &str, &Imported, &[Vec<Case>])) {
@@ -58,9 +58,10 @@ fn problems(path: &Path, directions: &mut usize) -> Vec<(String, usize)> {
 fn every_number_of_every_benchdnn_problem_arrives() {
     each_file("benchdnn", |path, _, imported, tests| {
         let problems = problems(path, &mut 1);
-        assert_eq!(tests.len(), problems.len());
+        let mut all = tests.iter().flatten();
         let mut cropped = 0;
-        for ((problem, directions), cases) in problems.iter().zip(tests) {
+        for (problem, directions) in &problems {
+            let cases = Vec::from_iter(all.by_ref().take(*directions));
             assert_eq!(cases.len(), *directions, "{problem}");
             let geometry = cases[0].geometry;
             let text = problem.split('n').next().unwrap().replace('_', "");
@@ -85,13 +86,26 @@ fn every_number_of_every_benchdnn_problem_arrives() {
             let is_negative = |axis: &Axis| axis.pad.min(axis.pad_end) < 0;
             cropped += usize::from(geometry.axes().iter().any(is_negative));
         }
+        assert_eq!(all.next(), None);
         let warned = |about: &str| -> usize {
             let warnings = imported.warnings.iter().filter(|w| w.message.contains(about));
             warnings.map(|warning| warning.count).sum()
         };
         assert_eq!(warned("needs negative padding"), cropped);
-        assert_eq!(warned("bias"), problems.len());
     });
+}
+
+#[test]
+#[ignore = "needs CONVSPEC_CORPUS"]
+fn every_paste_gives_its_cases() {
+    let corpus = env::var("CONVSPEC_CORPUS").expect("CONVSPEC_CORPUS names no folder");
+    let pastes = Vec::from_iter(glob::glob(&format!("{corpus}/pastes/*.txt")).unwrap().flatten());
+    assert!(!pastes.is_empty());
+    for path in pastes {
+        let [text, expected] =
+            ["txt", "expect"].map(|it| fs::read_to_string(path.with_extension(it)).unwrap());
+        assert_eq!(cases(&text), Vec::from_iter(expected.lines()), "{}", path.display());
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod cudnn_log;
 mod frontend;
 mod hlo;
 mod miopen;
+mod pastes;
 mod pytorch;
 mod real_logs;
 mod recognising;

@@ -48,9 +48,9 @@ fn commands_are_found_in_scripts_and_logs() {
 #[test]
 fn what_is_lost_gets_a_warning() {
     assert_eq!(
-        warnings("conv -b 1 --new 3\ngemmfp16 --a_w 3\nconvfp8 -n 1\nconv -I NCHWc\nconv -b 0"),
+        warnings("conv -r 1 --new 3\ngemmfp16 --a_w 3\nconvfp8 -n 1\nconv -I NCHWc\nconv -b 0"),
         [
-            "in:1: `--bias` is dropped",
+            "in:1: `--pad_val` is dropped",
             "in:1: `--new` is not known and is dropped",
             "in:2: left out: `gemmfp16` is not a convolution",
             "in:3: left out: a spec has no type for `fp8`",

@@ -40,11 +40,11 @@ pub fn cases(text: &str) -> Vec<String> {
     cases_of(&imported(text).spec)
 }
 
-/// The one case of `text`, from its `input` on.
+/// The one case of `text`, from its `input` on, without the bias that benchdnn has by default.
 #[track_caller]
 pub fn sizes(text: &str) -> String {
     let [case] = cases(text).try_into().unwrap();
-    case[case.find("input=").unwrap()..].to_owned()
+    case[case.find("input=").unwrap()..].replace(" bias=true", "")
 }
 
 /// Each test's class, without the file's stem, and its line in the foreign file.

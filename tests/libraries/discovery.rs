@@ -1,6 +1,6 @@
 //! Which copy of cuDNN gets loaded.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use crate::{
     common::Ran,
@@ -68,4 +68,25 @@ fn versions_that_share_a_folder_keep_their_own_parts() {
     }
     machine.install("lib", 14);
     machine.run(&["lib"], &["--cudnn", "lib/libcudnn.so.9.2.0"]).exits(0).says("9.2.0");
+}
+
+#[test]
+fn the_environment_that_it_is_installed_in_comes_before_the_active_one() {
+    let machine = Machine::new();
+    machine.install(&format!("own/{WHEELS}/cudnn/lib"), 24);
+    machine.install(&format!("active/{WHEELS}/cudnn/lib"), 4);
+    let program = machine.0.path("own/bin/convspec");
+    fs::create_dir(program.parent().unwrap()).unwrap();
+    // A copy made by this process could still be open in a child that another test starts.
+    assert!(
+        Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_convspec"))
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut command = Command::new(program);
+    command.arg("devices").env_clear().env("LD_LIBRARY_PATH", machine.0.path("driver"));
+    Ran::from(command.env("VIRTUAL_ENV", machine.0.path("active"))).exits(0).says("9.24.0");
 }

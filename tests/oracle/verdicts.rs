@@ -84,11 +84,11 @@ fn a_nan_is_wrong_with_64_products_or_fewer() {
 }
 
 #[test]
-fn a_whole_miss_past_2048_is_left_to_thin_data_only_where_the_sums_are_in_tf32() {
+fn a_whole_miss_past_2048_is_left_to_thin_data_only_where_the_inputs_are_converted() {
     let case = case("dir=wgrad input=65536x16x1 filter=16x16x1");
     let dataset = Dataset::new(&case, DENSE);
     let tally = Tally { compared: 256, misses: 1, largest_error: 1.0, ..Tally::default() };
     let verdicts = [&SUMS_IN_TF32[..], &SUMS_IN_TF32[..1], &SUMS_IN_TF32[1..]]
         .map(|notes| Limits::new(&case, &dataset, notes).verdict(&tally));
-    assert_eq!(verdicts, [Unsure, Wrong, Wrong]);
+    assert_eq!(verdicts, [Unsure, Unsure, Wrong]);
 }

@@ -40,3 +40,20 @@ fn every_command_has_an_example_in_its_help() {
     }
     sandbox.run(&["run", "--no-such-flag"]).exits(2).says("--no-such-flag");
 }
+
+#[test]
+fn every_shipped_spec_goes_by_its_name_unless_a_file_has_that() {
+    let sandbox = Sandbox::new();
+    let missing = sandbox.run(&["check", "smok"]).exits(2).stderr;
+    for path in
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/specs/**/*.conv")).unwrap().flatten()
+    {
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        assert!(missing.contains(name) || ["known", "presets"].contains(&name), "{name}");
+    }
+    let sampled = |name| sandbox.run(&["list", name, "--set", "cover = sample(1)"]).exits(0);
+    sampled("pairwise").says("pairwise.").says("comes with convspec");
+    sampled("resnet50").says("input=");
+    sandbox.write("resnet50", "input = 1x1x7  filter = 1x1x1");
+    assert_eq!(sampled("resnet50").stdout.lines().count(), 1);
+}

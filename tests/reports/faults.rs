@@ -43,8 +43,8 @@ fn every_report_opens_with_reach() {
         ("engine(1):wrong@0 engine(2):wrong@3", "2 failures, 1 on a default pick"),
         ("graph:crash", "1 failure, 1 on a default pick"),
         ("engine(2):wrong", "1 failure, 1 of unknown reach"),
-        ("engine(1):pass@0 engine(2):pass@3", "No failure in 2 checks, 1 on a default pick"),
-        ("engine(2):pass@3", "No failure in 1 check, none on a default pick"),
+        ("engine(1):pass@0 engine(2):pass@3", "No failure in 2 checks. 1 default pick passed"),
+        ("engine(2):pass@3", "No failure in 1 check. No default pick was checked"),
         ("engine(2):unsupported", "Nothing was checked"),
     ];
     for (checks, opening) in table {

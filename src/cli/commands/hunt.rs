@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{
     cli::{
         exit::{Exit, Stop},
+        headings,
         reporting::{KnownArgs, ReportArgs},
         running::{
             DeviceArgs,
@@ -52,15 +53,15 @@ pub(crate) struct Args {
     out: Option<PathBuf>,
 
     /// What the draws start from [default: the time, so that each night draws other cases]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", help_heading = headings::CASES)]
     seed: Option<u64>,
 
     /// Hunt as machine I of N, counting from 0; `convspec report` merges their folders
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N", value_parser = shard, help_heading = headings::CASES)]
     shard: Option<Shard>,
 
     /// The longest that one check may run, such as 30s, in place of the specs' `timeout`
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = headings::CHECKING)]
     timeout: Option<Duration>,
 
     #[command(flatten)]

@@ -16,7 +16,7 @@ use crate::{
 Examples:
   convspec import cudnn_tests.textproto > tests.conv
   convspec import pytorch_error.txt
-  xzcat cudnn.log.xz | convspec import -")]
+  convspec import cudnn.log.xz")]
 pub(crate) struct Args {
     /// cuDNN's API log, XLA's HLO, the cuDNN frontend's JSON, PyTorch's error text,
     /// nvidia_libs_test textproto, benchdnn problems or MIOpenDriver lines; `-` is standard input

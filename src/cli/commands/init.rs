@@ -8,10 +8,9 @@ use std::{
 
 use crate::{
     cli::exit::{Exit, Stop, say},
+    compiler::shipped,
     report::quoted,
 };
-
-const STARTER: &str = include_str!("../../../specs/starter.conv");
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -26,7 +25,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let name = args.file.to_string_lossy();
-    match File::create_new(&args.file).and_then(|mut file| file.write_all(STARTER.as_bytes())) {
+    match File::create_new(&args.file)
+        .and_then(|mut file| file.write_all(shipped::named("starter").as_bytes()))
+    {
         Ok(()) => {
             let word = quoted(&name);
             say(format!("wrote {name}; run it with `convspec run {word} --device auto`"));

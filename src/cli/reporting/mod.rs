@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use self::known::KnownFiles;
 use super::exit::{Exit, Stop, print, say};
 use crate::{
+    cli::headings,
     fault::Faults,
     journal::Ending,
     known::{Baseline, FAILURES_FILE, Knowledge, read_failures_file},
@@ -29,7 +30,7 @@ const KEPT_BASELINE: &str = "baseline-used.txt";
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ReportArgs {
     /// Failures that do not fail this run: an earlier run's failures.txt, or its folder
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = headings::CI)]
     #[serde(skip)]
     pub baseline: Option<PathBuf>,
 
@@ -38,7 +39,7 @@ pub(crate) struct ReportArgs {
     pub known: KnownArgs,
 
     /// In JUnit, roll each test's passing cases into one and its skipped cases into another
-    #[arg(long)]
+    #[arg(long, help_heading = headings::CI)]
     pub roll_up: bool,
 }
 

@@ -4,7 +4,7 @@ use std::{path::PathBuf, time::Duration};
 
 use super::{DeviceArgs, devices::absolute, gtest::GtestArgs};
 use crate::{
-    cli::{reporting::ReportArgs, specs::SpecArgs},
+    cli::{headings, reporting::ReportArgs, specs::SpecArgs},
     journal::{Repetition, Shard},
     oracle::Passes,
     plumbing::duration,
@@ -20,35 +20,35 @@ pub(crate) struct RunArgs {
     pub out: Option<PathBuf>,
 
     /// Run part I of N, counting from 0; `convspec report` merges the parts
-    #[arg(long, value_name = "I/N", value_parser = shard)]
+    #[arg(long, value_name = "I/N", value_parser = shard, help_heading = headings::CASES)]
     pub shard: Option<Shard>,
 
     /// Run only the cases that failed in this run's folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = headings::CASES)]
     pub failed_in: Option<PathBuf>,
 
     /// Some of exact (is it wrong?), real (is it imprecise?) and extreme (are NaN and overflow passed on?)
-    #[arg(long, value_name = "PASSES", default_value_t = Passes::All, value_parser = Passes::from_list)]
+    #[arg(long, value_name = "PASSES", default_value_t = Passes::All, value_parser = Passes::from_list, help_heading = headings::CHECKING)]
     pub passes: Passes,
 
     /// Run each case once on any device, once on each-model of GPU, or once on each-device
-    #[arg(long, value_name = "WHERE", default_value_t = Repetition::Any)]
+    #[arg(long, value_name = "WHERE", default_value_t = Repetition::Any, help_heading = headings::CHECKING)]
     pub on: Repetition,
 
     /// The longest that one check may run, such as 30s, in place of the specs' `timeout`
-    #[arg(long, value_name = "TIME", value_parser = duration)]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = headings::CHECKING)]
     pub timeout: Option<Duration>,
 
     /// Count the run as complete although some cases do not fit the memory limit
-    #[arg(long)]
+    #[arg(long, help_heading = headings::RESOURCES)]
     pub allow_no_memory: bool,
 
     /// Leave out the engines that compile at run time, which take a second or so in every case
-    #[arg(long)]
+    #[arg(long, help_heading = headings::CHECKING)]
     pub skip_compiled: bool,
 
     /// The algorithm registry, in place of the default one
-    #[arg(long, value_name = "FILE", value_parser = absolute)]
+    #[arg(long, value_name = "FILE", value_parser = absolute, help_heading = headings::CHECKING)]
     pub registry: Option<PathBuf>,
 
     #[command(flatten)]
@@ -72,11 +72,11 @@ pub(crate) struct StartArgs {
     pub max_time: Option<Duration>,
 
     /// Stop at the first failure that is not expected by the spec, the baseline or --known
-    #[arg(long)]
+    #[arg(long, help_heading = headings::CI)]
     pub fail_fast: bool,
 
     /// Print where the time went
-    #[arg(long)]
+    #[arg(long, help_heading = headings::CI)]
     pub timings: bool,
 }
 

@@ -6,7 +6,10 @@ use std::{
 };
 
 use crate::{
-    cli::exit::{Stop, say},
+    cli::{
+        exit::{Stop, say},
+        headings,
+    },
     compiler::printable,
     journal::RunRecord,
     outcome::{DeviceKind, Libraries},
@@ -15,7 +18,6 @@ use crate::{
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Devices")]
 pub(crate) struct DeviceArgs {
     /// gpu (all that are visible; the default), gpu:0,2, cpu, cpu:N (N workers), or auto (the GPUs,
     /// or else the CPU)
@@ -24,7 +26,7 @@ pub(crate) struct DeviceArgs {
 
     /// The most memory to take on each device: 4096MiB (a bare number is MiB), 80% of what is free,
     /// or -1GiB for all that is free but that [default: what the cases need, up to 80%]
-    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true, help_heading = headings::RESOURCES)]
     pub memory_limit: Option<MemoryLimit>,
 
     /// The cuDNN to test, as a file or a folder, in place of the first that is found
@@ -37,7 +39,7 @@ pub(crate) struct DeviceArgs {
 
     /// Cases in flight on each device, in one worker [default: 1 on the CPU; on a GPU, as many
     /// workers and threads as the cores, the memory and the work call for]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=64), help_heading = headings::RESOURCES)]
     pub threads: Option<u8>,
 }
 

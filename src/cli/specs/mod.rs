@@ -8,6 +8,7 @@ pub(crate) use paths::{open, read, spec_files};
 
 use super::exit::{Exit, Stop, say};
 use crate::{
+    cli::headings,
     compiler::{self, Errors, Filter, JobGraph, Program, Selection, Source, limits},
     import::{self, Opened, Warning},
     plumbing::counted,
@@ -15,7 +16,8 @@ use crate::{
 
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct SpecArgs {
-    /// Spec files, folders of them, files that `import` reads, or `-` for standard input
+    /// Spec files, folders of them, files that `import` reads, `-` for standard input, or a shipped
+    /// suite such as smoke, nightly or resnet50
     #[arg(value_name = "SPEC")]
     pub specs: Vec<PathBuf>,
 
@@ -24,19 +26,19 @@ pub(crate) struct SpecArgs {
     pub inline: Vec<String>,
 
     /// Keep the cases with this text in their class or name; `*` stands for any text
-    #[arg(long, value_name = "TEXT", value_parser = |text: &str| Ok::<_, String>(Filter::part(text)))]
+    #[arg(long, value_name = "TEXT", value_parser = |text: &str| Ok::<_, String>(Filter::part(text)), help_heading = headings::CASES)]
     pub filter: Vec<Filter>,
 
     /// Keep the cases with this tag
-    #[arg(long, value_name = "TAG", value_delimiter = ',')]
+    #[arg(long, value_name = "TAG", value_delimiter = ',', help_heading = headings::CASES)]
     tag: Vec<String>,
 
     /// Override a setting in every test, as in `--set 'batch = 1 | 32'`
-    #[arg(long, value_name = "SETTING")]
+    #[arg(long, value_name = "SETTING", help_heading = headings::CASES)]
     set: Vec<String>,
 
     /// Refuse specs that give more cases than this
-    #[arg(long, value_name = "N", default_value_t = limits::CASES)]
+    #[arg(long, value_name = "N", default_value_t = limits::CASES, help_heading = headings::CASES)]
     max_cases: u64,
 }
 
@@ -94,7 +96,10 @@ fn source(path: &Path, gaps: &mut Vec<String>) -> Result<Source, Stop> {
     }
     let (name, opened) = open(path)?;
     let imported = match opened {
-        Opened::Text(text) if import::recognise(&text).is_none() => {
+        Opened::Text(text)
+            if import::recognise(&text).is_none()
+                && (path == "-" || import::starts_as_spec(&text)) =>
+        {
             return Ok(Source::new(name, text));
         }
         opened => opened.converted(&name).map_err(Stop::usage)?,

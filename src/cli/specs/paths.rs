@@ -9,8 +9,8 @@ use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{
-    cli::exit::{Stop, shown},
-    compiler::{self, Source},
+    cli::exit::{Stop, say, shown},
+    compiler::{self, Source, shipped},
     import::{self, Opened},
     plumbing::resolved,
 };
@@ -23,6 +23,13 @@ pub(crate) fn spec_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
         let before = files.len();
         if path.as_os_str() != "-" && path.is_dir() {
             walk(path, &mut files)?;
+        } else if let Some((name, shipped)) =
+            shipped::all().find(|(name, _)| path.as_os_str() == *name && !path.exists())
+        {
+            say(format_args!(
+                "note: {name} is no file here, so it is the spec that comes with convspec"
+            ));
+            files.push(shipped);
         } else {
             files.push(path.clone());
         }
@@ -88,6 +95,12 @@ fn walk(folder: &Path, files: &mut Vec<PathBuf>) -> Result<(), Stop> {
 
 fn unreadable(path: &Path, error: &io::Error) -> Stop {
     let name = shown(path);
-    let hint = if name.contains('=') { "; to give spec text, put -e before it" } else { "" };
+    let hint = if name.contains('=') {
+        "; to give spec text, put -e before it".to_owned()
+    } else if error.kind() == io::ErrorKind::NotFound && path.extension().is_none() {
+        format!("\nThe shipped specs are {}.", shipped::all().map(|(name, _)| name).join(", "))
+    } else {
+        String::new()
+    };
     Stop::usage(format!("cannot read {name}: {error}{hint}"))
 }

@@ -32,7 +32,20 @@ impl Learnt {
         let examples =
             rows.iter().positions(|row| row.age == Age::Example && row.failed > 0).collect_vec();
         let is_fused = rows[*examples.first()?].case.is_fused();
-        let examples = examples.into_iter().map(|row| &profiles[row]).collect_vec();
+        let mut examples = examples.into_iter().map(|row| &profiles[row]).collect_vec();
+        // An example in a corner of the fault would blur the condition of the rest, so it comes last.
+        if (2..=MOST_ALTERNATIVES).contains(&examples.len()) {
+            examples.sort_by_cached_key(|&example| {
+                let (clause, _) = Search::new(&all, &[example]).best();
+                all.iter()
+                    .map(|&(case, failed)| match (holds(&clause, case), failed) {
+                        (true, false) => 3,
+                        (false, true) => 1,
+                        _ => 0,
+                    })
+                    .sum::<usize>()
+            });
+        }
         let mut alternatives = Vec::<(Clause, _)>::new();
         for &example in &examples {
             let is_open =

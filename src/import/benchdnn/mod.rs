@@ -1,6 +1,7 @@
 //! The input files of oneDNN's benchdnn: problems, and options that last across `--batch`.
 
 mod options;
+mod post_ops;
 mod problem;
 
 use std::path::{Path, PathBuf};
@@ -10,9 +11,10 @@ use options::Options;
 use problem::Problem;
 
 use super::{
+    commands::{self, Command},
     findings::{Location, Refusal, cited},
     pasted,
-    sheet::{self, Found, Sheet},
+    sheet::{self, Sheet},
     tensors,
 };
 use crate::{
@@ -22,12 +24,15 @@ use crate::{
 
 /// How often `--batch` may be followed for one file.
 const BATCHES: usize = 10_000;
+/// The program, and the label before the arguments that it prints for each problem.
+const NAMES: [&str; 2] = ["benchdnn", "__repro"];
 
 pub(super) fn marks(line: &str) -> bool {
     let starts_with_option = (line.trim_start().strip_prefix("--"))
         .is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
     starts_with_option
-        || line.split_whitespace().any(|token| problem::resembles(token) || is_program(token))
+        || line.split([' ', '\t', '`']).any(problem::resembles)
+        || commands::runs(line, &NAMES)
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
@@ -40,12 +45,18 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
         batches: 0,
         bytes: 0,
         variants: 0,
+        has_commands: false,
     };
-    reader.file(&path, text);
-}
-
-fn is_program(token: &str) -> bool {
-    token.rsplit(['/', '\\']).next().is_some_and(|name| name.trim_end_matches(".exe") == "benchdnn")
+    let mut commands = commands::commands(text, &NAMES);
+    commands.retain(|command| command.names_program);
+    reader.has_commands = !commands.is_empty();
+    if !reader.has_commands {
+        reader.file(&path, &text.replace('`', " "), 0);
+    }
+    for Command { line, words, .. } in commands {
+        reader.options = Options::default();
+        reader.file(&path, &words.join(" ").replace(" \\ ", " \\\n"), line - 1);
+    }
 }
 
 fn identity(path: &Path) -> PathBuf {
@@ -97,12 +108,16 @@ struct Reader<'a> {
     bytes: u64,
     /// How many tests have been tried, those that were left out too.
     variants: usize,
+    /// Whether it reads a terminal's text, in which the output repeats the problems.
+    has_commands: bool,
 }
 
 impl Reader<'_> {
-    fn file(&mut self, path: &str, text: &str) {
+    /// Reads a text that starts after so many lines of its file.
+    fn file(&mut self, path: &str, text: &str, before: usize) {
         let mut place = Location { path: path.into(), line: 1 };
         for (line, token) in tokens(text) {
+            let line = before + line;
             place.line = line;
             if self.open.len() == 1 {
                 self.line = line;
@@ -125,7 +140,7 @@ impl Reader<'_> {
             if let Err(cause) = self.batch(value, place) {
                 self.sheet.stop(place.clone(), cause);
             }
-        } else if !(token.is_empty() || token.starts_with("-v") || is_program(token)) {
+        } else if !(token.is_empty() || token.starts_with("-v")) {
             self.variants += self.options.variants();
             if self.variants > sheet::TESTS {
                 let cause = format!("this is past the limit of {} tests for a file", sheet::TESTS);
@@ -169,7 +184,7 @@ impl Reader<'_> {
             self.sheet.enter_suite(path.file_name().and_then(|name| name.to_str()));
         }
         self.open.push(identity(&path));
-        self.file(&path.to_string_lossy(), &pasted::plain(&text));
+        self.file(&path.to_string_lossy(), &pasted::plain(&text), 0);
         self.open.pop();
         if is_outermost {
             self.sheet.enter_suite(None);
@@ -201,9 +216,12 @@ impl Reader<'_> {
                     let storage = draft.storage_mut(role);
                     (storage.data_type, storage.layout) = (types[tensor], layouts[tensor]);
                 }
-                let found = Found::new(Case::new(draft)?, self.options.directions.clone());
-                if !self.sheet.is_stopped() {
-                    self.sheet.add(self.line, problem.name, &found);
+                for found in self.options.tests(&Case::new(draft)?)? {
+                    if !self.sheet.is_stopped()
+                        && (!self.has_commands || self.sheet.is_first(&found))
+                    {
+                        self.sheet.add(self.line, problem.name, &found);
+                    }
                 }
                 cropped = Some(tensors::negative_padding(&geometry));
             }
@@ -216,8 +234,8 @@ impl Reader<'_> {
 
     /// Says how the tests of the problem at `place` differ from it.
     fn warn(&mut self, shifted: bool, cropped: Option<String>, place: &Location) {
-        for (origin, loss) in self.options.lost.values_mut() {
-            self.sheet.changed(origin.get_or_insert_with(|| place.clone()).clone(), loss);
+        for (origin, loss) in self.options.lost.values() {
+            self.sheet.changed(origin.clone(), loss);
         }
         if shifted {
             let cause = "a negative padding becomes 0, which gives the same output size";

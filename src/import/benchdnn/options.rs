@@ -1,13 +1,15 @@
 //! The options of benchdnn, which last until `--reset`.
 
+use super::post_ops::PostOps;
 use std::collections::BTreeMap;
 
 use itertools::{Itertools, iproduct};
 
 use crate::{
-    conv::{DataType, Direction, Keyword, Layout},
+    conv::{Case, CaseDraft, DataType, Direction, Keyword, Layout, fusion::Fusion},
     import::{
         findings::{Location, Refusal, cited},
+        sheet::Found,
         tensors,
     },
 };
@@ -30,7 +32,11 @@ const LOST: usize = 32;
 pub(super) type Types = Result<[DataType; 3], Refusal>;
 
 pub(super) struct Options {
-    pub directions: Vec<Direction>,
+    /// Each with whether its name asks for a bias.
+    directions: Vec<(Direction, bool)>,
+    /// Whether `--bia-dt` asks for one.
+    biases: Vec<bool>,
+    post_ops: Vec<PostOps>,
     pub types: Vec<Types>,
     /// 0 stands for the problem's own.
     pub batches: Vec<i128>,
@@ -38,20 +44,21 @@ pub(super) struct Options {
     pub layouts: [Vec<Option<Layout>>; 3],
     /// The operation, when it is not the convolution.
     pub driver: Option<String>,
-    /// By option, what each problem loses and where that was asked for; nowhere for a default.
-    pub lost: BTreeMap<String, (Option<Location>, String)>,
+    /// By option, what each problem loses and where that was asked for.
+    pub lost: BTreeMap<String, (Location, String)>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let bias = "the bias of the default `--dir=FWD_B` is dropped".to_owned();
         Self {
-            directions: vec![Direction::Fwd],
+            directions: vec![(Direction::Fwd, true)],
+            biases: vec![false],
+            post_ops: vec![PostOps::NONE],
             types: vec![Ok([DataType::F32; 3])],
             batches: vec![0],
             layouts: [vec![None], vec![None], vec![None]],
             driver: None,
-            lost: [("dir".to_owned(), (None, bias))].into(),
+            lost: BTreeMap::new(),
         }
     }
 }
@@ -68,10 +75,17 @@ impl Options {
             // Other operations give the same options other values.
             _ if is_in(HARMLESS) || self.driver.is_some() => {}
             "dir" => {
-                let directions = list(name, value, direction)?;
-                self.directions = directions.iter().map(|&(direction, _)| direction).collect();
-                let biased = directions.iter().any(|&(_, biased)| biased);
-                loss = biased.then(|| "the bias of FWD_B and BWD_WB is dropped".to_owned());
+                self.directions = list(name, value, direction)?;
+                let is_lost = self.directions.contains(&(Direction::Wgrad, true));
+                loss = is_lost.then(|| "the bias's gradient of BWD_WB is dropped".to_owned());
+            }
+            "bia-dt" => self.biases = list(name, value, |kind| Ok(!["", "undef"].contains(&kind)))?,
+            "attr-post-ops" => {
+                self.post_ops = list(name, value, |chain| Ok(PostOps::parse(chain).0))?;
+                let rest =
+                    value.split(',').flat_map(|chain| PostOps::parse(chain).1).unique().join("+");
+                loss =
+                    (!rest.is_empty()).then(|| format!("the post-op {} is dropped", cited(&rest)));
             }
             "dt" | "cfg" => self.types = list(name, value, types)?,
             "mb" => self.batches = list(name, value, batch)?,
@@ -85,11 +99,11 @@ impl Options {
             _ if value.is_empty() && self.lost.contains_key(name) => {}
             _ if value.is_empty() && name.starts_with("attr-") => {}
             "alg" if ["", "direct", "auto"].contains(&value.to_lowercase().as_str()) => {}
-            "bia-dt" if value == "undef" => {}
+
             _ => loss = Some(format!("{} is dropped", cited(&format!("--{name}={value}")))),
         }
         match loss {
-            Some(loss) => _ = self.lost.insert(name.to_owned(), (Some(place.clone()), loss)),
+            Some(loss) => _ = self.lost.insert(name.to_owned(), (place.clone(), loss)),
             None => _ = self.lost.remove(name),
         }
         if self.lost.len() > LOST {
@@ -100,7 +114,35 @@ impl Options {
 
     /// How many tests each problem gives, at most.
     pub fn variants(&self) -> usize {
-        self.types.len() * self.batches.len() * self.layouts.iter().map(Vec::len).product::<usize>()
+        let lists = [self.types.len(), self.batches.len(), self.biases.len(), self.post_ops.len()];
+        lists.into_iter().chain(self.layouts.iter().map(Vec::len)).product()
+    }
+
+    /// The tests of a problem. Only the forward direction has a bias and post-ops.
+    pub fn tests(&self, plain: &Case) -> Result<Vec<Found>, Refusal> {
+        let forward = self.directions.iter().filter(|it| it.0 == Direction::Fwd).map(|it| it.1);
+        let biases = iproduct!(forward, &self.biases)
+            .map(|(named, typed)| named || *typed)
+            .unique()
+            .collect_vec();
+        let (mut tests, mut unstepped) = (
+            Vec::new(),
+            self.directions.iter().map(|it| it.0).filter(|it| *it != Direction::Fwd).collect_vec(),
+        );
+        for (&bias, post_ops) in iproduct!(&biases, &self.post_ops) {
+            if !bias && *post_ops == PostOps::NONE {
+                unstepped.push(Direction::Fwd);
+            } else {
+                let draft = CaseDraft { fusion: Fusion { bias, ..Fusion::NONE }, ..plain.draft() };
+                tests.extend(Found::split(
+                    plain.clone(),
+                    vec![Direction::Fwd],
+                    post_ops.add_to(draft),
+                )?);
+            }
+        }
+        tests.splice(..0, (!unstepped.is_empty()).then(|| Found::new(plain.clone(), unstepped)));
+        Ok(tests)
     }
 
     /// Every choice of layouts. `any` follows the first tensor that has one.

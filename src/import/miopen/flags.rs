@@ -8,11 +8,11 @@ use crate::import::{
 };
 
 /// A flag's long name, its short one and its default.
-type Flag = (&'static str, &'static str, &'static str);
+pub(super) type Flag = (&'static str, &'static str, &'static str);
 
 /// The flags that a case is made from.
 #[rustfmt::skip]
-const CARRIED: [Flag; 29] = [
+const CARRIED: [Flag; 30] = [
     ("batchsize", "n", "100"), ("in_channels", "c", "3"), ("out_channels", "k", "32"),
     ("in_d", "!", "32"), ("in_h", "H", "32"), ("in_w", "W", "32"),
     ("fil_d", "@", "3"), ("fil_h", "y", "3"), ("fil_w", "x", "3"),
@@ -22,16 +22,12 @@ const CARRIED: [Flag; 29] = [
     ("trans_output_pad_d", "%", "0"), ("trans_output_pad_h", "Y", "0"), ("trans_output_pad_w", "X", "0"),
     ("in_layout", "I", "NCHW"), ("out_layout", "O", "NCHW"), ("fil_layout", "f", "NCHW"),
     ("group_count", "g", "1"), ("spatial_dim", "_", "2"), ("forw", "F", "0"),
-    ("mode", "m", "conv"), ("pad_mode", "z", "default"),
+    ("mode", "m", "conv"), ("pad_mode", "z", "default"), ("bias", "b", "0"),
 ];
 
 /// The flags that change the problem, unless they are at their default.
-const LOST: [Flag; 4] = [
-    ("bias", "b", "0"),
-    ("pad_val", "r", "0"),
-    ("tensor_vect", "Z", "0"),
-    ("vector_length", "L", "1"),
-];
+const LOST: [Flag; 3] =
+    [("pad_val", "r", "0"), ("tensor_vect", "Z", "0"), ("vector_length", "L", "1")];
 
 /// The flags that only say how the driver times, verifies or prints.
 #[rustfmt::skip]
@@ -45,11 +41,15 @@ const HARMLESS: [Flag; 10] = [
 pub(super) struct Flags<'a>(HashMap<&'static str, &'a str>);
 
 impl<'a> Flags<'a> {
-    /// Reads up to a pipe or a redirection, and adds to `changes` each flag that is lost.
-    pub fn parse(words: &[&'a str], changes: &mut Vec<String>) -> Result<Self, Refusal> {
-        let mut values: HashMap<_, _> = CARRIED.map(|(long, _, default)| (long, default)).into();
-        let for_shell = |word: &str| word.starts_with(['|', '>', '&']) || word.starts_with("2>");
-        let mut words = words.iter().copied().take_while(|word| !for_shell(word));
+    /// Reads an operation's `own` flags too, and adds to `changes` each flag that is lost.
+    pub fn parse(
+        words: &[&'a str],
+        own: &[Flag],
+        changes: &mut Vec<String>,
+    ) -> Result<Self, Refusal> {
+        let mut values: HashMap<_, _> =
+            CARRIED.iter().chain(own).map(|&(long, _, default)| (long, default)).collect();
+        let mut words = words.iter().copied();
         while let Some(word) = words.next() {
             let (flag, attached) = word.split_once('=').map_or((word, None), |(f, v)| (f, Some(v)));
             if !flag.starts_with('-') {
@@ -64,7 +64,7 @@ impl<'a> Flags<'a> {
             let find = |flags: &[Flag]| {
                 flags.iter().copied().find(|&(long, short, _)| name == long || name == short)
             };
-            if let Some((long, ..)) = find(&CARRIED) {
+            if let Some((long, ..)) = find(own).or(find(&CARRIED)) {
                 values.insert(long, value);
             } else if let Some((long, _, default)) = find(&LOST) {
                 changes.extend((value != default).then(|| format!("`--{long}` is dropped")));

@@ -1,60 +1,54 @@
 //! Command lines of MIOpenDriver, bare or in a script or a log.
 
 mod flags;
+mod fused;
 
 use flags::Flags;
 
 use super::{
+    commands::{Command, commands},
     findings::{Refusal, cited},
     sheet::{Found, Sheet},
     tensors::{self, Extent},
 };
-use crate::conv::{Axis, Case, CaseDraft, DataType, Direction, Keyword, Layout, Role};
+use crate::conv::{
+    Axis, Case, CaseDraft, DataType, Direction, Keyword, Layout, Role, fusion::Fusion,
+};
+
+const NAMES: [&str; 1] = ["miopendriver"];
 
 pub(super) fn marks(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    let starts_bare = words.next().is_some_and(|first| data_type(first).is_ok())
-        && words.next().is_some_and(|second| second.starts_with('-'));
-    starts_bare || line.split_whitespace().any(is_driver)
+    commands(line, &NAMES).iter().any(|command| command.names_program || is_convolution(command))
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
-    let mut lines = text.lines().zip(1..);
-    while let Some((first, number)) = lines.next().filter(|_| !sheet.is_stopped()) {
-        let mut words = words(first);
-        while words.pop_if(|last| *last == "\\").is_some() {
-            words.extend(lines.next().map(|(line, _)| self::words(line)).unwrap_or_default());
-        }
-        let commands = words.split(|word| ["&&", "||", ";"].contains(word));
-        for command in commands.filter(|command| !command.is_empty()) {
-            let mut changes = Vec::new();
-            match convolution(command, &mut changes) {
-                Ok(found) => {
-                    sheet.add_once(number, &found);
-                    changes.iter().for_each(|change| sheet.changed(sheet.at(number), change));
-                }
-                Err(refusal) => sheet.refuse(sheet.at(number), refusal),
+    let mut commands = commands(text, &NAMES);
+    // Where the driver is named, the other lines are a shell's, or its output.
+    let is_named = commands.iter().any(|command| command.names_program);
+    commands.retain(|it| !is_named || it.names_program || is_convolution(it));
+    for Command { line, mut words, .. } in commands {
+        words.retain(|word| *word != "\\");
+        let mut changes = Vec::new();
+        match convolution(&words, &mut changes) {
+            Ok(found) => {
+                found.iter().for_each(|found| sheet.add_once(line, found));
+                changes.iter().for_each(|change| sheet.changed(sheet.at(line), change));
             }
+            Err(refusal) => sheet.refuse(sheet.at(line), refusal),
+        }
+        if sheet.is_stopped() {
+            return;
         }
     }
 }
 
-/// The words before a comment. `-#` is a flag, and a shell's quotes around a word are dropped.
-fn words(line: &str) -> Vec<&str> {
-    let words = line.split_whitespace().take_while(|word| !word.starts_with('#'));
-    let words = words.flat_map(|word| match word.strip_suffix([';', '\\']) {
-        Some(start) => [start, &word[start.len()..]],
-        None => [word, ""],
-    });
-    words.map(|word| word.trim_matches(['"', '\''])).filter(|word| !word.is_empty()).collect()
-}
-
-fn is_driver(word: &str) -> bool {
-    word.trim_end_matches(".exe").ends_with("MIOpenDriver")
+fn is_convolution(command: &Command<'_>) -> bool {
+    let has_flags = command.words.get(1).is_some_and(|word| word.starts_with('-') || *word == "\\");
+    has_flags && !matches!(data_type(command.words[0]), Err(Refusal::OtherWork(_)))
 }
 
 fn data_type(operation: &str) -> Result<DataType, Refusal> {
-    match operation.strip_prefix("conv") {
+    match operation.strip_prefix("conv").or(operation.strip_prefix(fused::OPERATION)) {
         Some("") => Ok(DataType::F32),
         Some("fp16") => Ok(DataType::F16),
         Some("bfp16") => Ok(DataType::Bf16),
@@ -66,13 +60,13 @@ fn data_type(operation: &str) -> Result<DataType, Refusal> {
     }
 }
 
-fn convolution(command: &[&str], changes: &mut Vec<String>) -> Result<Found, Refusal> {
-    let start = command.iter().position(|word| is_driver(word)).map_or(0, |driver| driver + 1);
-    let [operation, arguments @ ..] = &command[start..] else {
+fn convolution(command: &[&str], changes: &mut Vec<String>) -> Result<Vec<Found>, Refusal> {
+    let [operation, arguments @ ..] = command else {
         return Err(Refusal::Foreign("MIOpenDriver is given no operation".to_owned()));
     };
     let data_type = data_type(operation)?;
-    let flags = Flags::parse(arguments, changes)?;
+    let is_fused = operation.starts_with(fused::OPERATION);
+    let flags = Flags::parse(arguments, if is_fused { &fused::FLAGS } else { &[] }, changes)?;
     let transposed = flags.choice("mode", &["conv", "trans"])? == "trans";
     let axes = axes(&flags, transposed, changes)?;
 
@@ -95,7 +89,16 @@ fn convolution(command: &[&str], changes: &mut Vec<String>) -> Result<Found, Ref
         changes.push("MIOpen's 32-bit output becomes i8, which saturates".to_owned());
     }
     changes.extend(tensors::negative_padding(&geometry));
-    Ok(Found::new(Case::new(draft)?, directions(&flags, transposed)?))
+    let plain = Case::new(draft)?;
+    let direction = if transposed { Direction::Dgrad } else { Direction::Fwd };
+    let (fusion, directions) = match is_fused {
+        true => (fused::steps(&flags, changes)?, vec![direction]),
+        false => (
+            Fusion { bias: flags.number("bias")? != 0, ..Fusion::NONE },
+            directions(&flags, transposed)?,
+        ),
+    };
+    Found::split(plain.clone(), directions, CaseDraft { direction, fusion, ..plain.draft() })
 }
 
 fn directions(flags: &Flags<'_>, transposed: bool) -> Result<Vec<Direction>, Refusal> {

@@ -1,7 +1,7 @@
 //! The first lines of every report: what failed, and what was checked.
 
 use super::Summary;
-use crate::report::text::{counted, grouped, listed};
+use crate::report::text::{counted, listed};
 
 impl Summary<'_> {
     /// What every report opens with, such as `14 failures, none on a default pick`.
@@ -20,11 +20,11 @@ impl Summary<'_> {
                 (0, _) => "Nothing was checked".to_owned(),
                 (checks, [0, 0, 0]) => format!("No {noun} in {}", counted(checks, "check")),
                 (checks, [default, ..]) => {
-                    let default = if default == 0 { "none".to_owned() } else { grouped(default) };
-                    format!(
-                        "No {noun} in {}, {default} on a default pick",
-                        counted(checks, "check")
-                    )
+                    let picks = match default {
+                        0 => "No default pick was checked".to_owned(),
+                        _ => format!("{} passed", counted(default, "default pick")),
+                    };
+                    format!("No {noun} in {}. {picks}", counted(checks, "check"))
                 }
             },
         }

@@ -17,6 +17,9 @@ const BATCHES: usize = 8;
 /// Below this much arithmetic, a reference is not worth sharing.
 const SHARED_FLOPS: f64 = 1e9;
 
+/// A piece starts while the run has so many times its time on the host to go.
+const HOST_LEAD: f64 = 6.0;
+
 /// Cases of one job, or of jobs that share their references.
 #[derive(Clone, Debug)]
 pub(super) struct Piece {
@@ -70,8 +73,7 @@ pub(super) fn arrange<'g>(
     let total: f64 = pieces.iter().map(seconds).sum();
     // This allows for half the speed and four times the estimate, twice over.
     let lead = (16 * workers + lanes) as f64;
-    let is_host_bound = host_total / lanes as f64 > total;
-    let host_lead = if is_host_bound { 4.0 * lanes as f64 } else { 0.0 };
+    let length = total.max(host_total / lanes as f64);
 
     pieces.sort_by_key(test);
     let mut starts = Vec::with_capacity(pieces.len());
@@ -87,7 +89,7 @@ pub(super) fn arrange<'g>(
             let share = (before + phase * seconds(piece)) / own_total;
             let latest = 1.0 - lead * f64::from(piece.longest) / total;
             // Where all take long on the host, none can go first.
-            let latest = latest.min((1.0 - host_lead * host(piece) / host_total).max(0.25));
+            let latest = latest.min((1.0 - HOST_LEAD * host(piece) / length).max(0.25));
             let start = if latest > 0.0 { share * latest } else { latest };
             starts.push((recorded.is_none_or(|it| it.is_nearby), start));
             before += seconds(piece);

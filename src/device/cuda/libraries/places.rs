@@ -12,6 +12,8 @@ use super::shared::file_name;
 #[derive(Clone, Copy)]
 enum Installation {
     LibraryPath,
+    /// The Python or conda environment that convspec is installed in.
+    Own,
     System,
     Pip,
     Conda,
@@ -26,11 +28,18 @@ const WHEEL_FOLDERS: [&str; 2] =
 
 impl Installation {
     /// In the order in which they are searched.
-    const ALL: [Self; 5] = [Self::LibraryPath, Self::System, Self::Pip, Self::Conda, Self::Toolkit];
+    const ALL: [Self; 6] =
+        [Self::LibraryPath, Self::Own, Self::System, Self::Pip, Self::Conda, Self::Toolkit];
 
     fn folders(self, names: &[&str]) -> Vec<PathBuf> {
         match self {
             Self::LibraryPath => variable("LD_LIBRARY_PATH"),
+            Self::Own => {
+                let prefix = Vec::from_iter(own_prefix());
+                let conda =
+                    Vec::from_iter(prefix.iter().filter(|it| it.join("conda-meta").is_dir()));
+                [below(&prefix, &WHEEL_FOLDERS), below(&conda, &LIBRARY_FOLDERS)].concat()
+            }
             Self::System => {
                 [cached_folders(names), below(&["/usr", "/usr/local"], &LIBRARY_FOLDERS)].concat()
             }
@@ -54,6 +63,7 @@ impl Installation {
         };
         match self {
             Self::LibraryPath => value("LD_LIBRARY_PATH"),
+            Self::Own => "the environment that convspec is installed in".into(),
             Self::System => "the system's libraries (ldconfig, /usr, /usr/local)".into(),
             Self::Pip => format!(
                 "pip's packages in {}, PYTHONPATH, ~/.local and each Python on PATH",
@@ -122,6 +132,10 @@ pub(super) fn below(roots: &[impl AsRef<Path>], patterns: &[&str]) -> Vec<PathBu
 fn variable(name: &str) -> Vec<PathBuf> {
     let value = env::var_os(name).unwrap_or_default();
     env::split_paths(&value).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+fn own_prefix() -> Option<PathBuf> {
+    Some(env::current_exe().ok()?.parent()?.parent()?.to_owned())
 }
 
 fn python_prefixes() -> Vec<PathBuf> {

@@ -1,4 +1,6 @@
-//! The `ConvolutionParams` block that PyTorch prints when cuDNN fails.
+//! The `ConvolutionParams` block that PyTorch prints when cuDNN fails, or else the script before it.
+
+mod script;
 
 use std::collections::HashMap;
 
@@ -15,17 +17,20 @@ const SINGLES: [&str; 7] =
     ["data_type", "groups", "deterministic", "allow_tf32", "type", "nbDims", "tensor_format"];
 
 pub(super) fn marks(line: &str) -> bool {
-    line.contains(START) && starts_block(&words(line))
+    line.contains(START) && starts_block(&words(line)) || script::marks(line)
 }
 
 pub(super) fn is_mentioned(text: &str) -> bool {
-    text.contains(START) && text.contains("dimA")
+    text.contains(START) && text.contains("dimA") || text.lines().any(script::marks)
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
     // Structured logs hold the whole message on one line, with its line ends spelled out.
     let lines = text.lines().zip(1..);
     let lines = lines.flat_map(|(line, number)| line.split("\\n").map(move |part| (part, number)));
+    if !lines.clone().any(|(line, _)| line.contains(START) && starts_block(&words(line))) {
+        return script::read(lines, sheet);
+    }
     let mut open: Option<Block<'_>> = None;
     for (line, number) in lines {
         if sheet.is_stopped() {
