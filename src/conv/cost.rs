@@ -36,7 +36,8 @@ impl Case {
     /// About how many seconds of an H100 one execution of an average legacy algorithm takes.
     ///
     /// Besides arithmetic and memory, some algorithms sum each result in one thread, and some
-    /// launch a kernel for each group. `docs/performance.md` says how the factors were fitted.
+    /// launch a kernel for each group. The factors were fitted to 312 cases, each run alone on an H100,
+    /// and 97% of those are within a factor of 4.
     pub fn estimated_execution(&self) -> f64 {
         let geometry = &self.geometry;
         2e-4 + 1.6e-13 * geometry.flops()

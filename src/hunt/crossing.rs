@@ -256,6 +256,16 @@ pub(super) fn in_direction(case: &Case, direction: Direction) -> Option<Case> {
     changed(case, |parts| parts.draft.direction = direction)
 }
 
+/// The case with its spatial axes in another order, and perhaps with one more.
+pub(super) fn turned(case: &Case, random: &mut Random) -> Option<Case> {
+    changed(case, |parts| {
+        if parts.axes.len() == 1 || (parts.axes.len() == 2 && random.below(3) == 0) {
+            parts.axes.push(Axis::UNIT);
+        }
+        random.shuffle(&mut parts.axes);
+    })
+}
+
 /// The case without each one of its spatial axes.
 pub(super) fn flatter(case: &Case) -> Vec<Case> {
     let without = |axis| changed(case, |parts| _ = parts.axes.remove(axis));

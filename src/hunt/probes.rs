@@ -142,7 +142,10 @@ impl<'a> Probing<'a> {
         let wanted = fresh(self) + quota.iter().sum::<usize>() / 2;
         for _ in 0..ATTEMPTS {
             self.attempt(learnt, quota)?;
-            if fresh(self) >= wanted || self.cost == Cost::Seconds {
+            if fresh(self) >= wanted
+                || self.cost == Cost::Seconds
+                || self.fault.evidence.rows().is_empty()
+            {
                 break;
             }
         }
@@ -182,10 +185,12 @@ impl<'a> Probing<'a> {
 
     /// A case on either side of the condition.
     fn nearby(&self, parent: &Case, random: &mut Random) -> Option<Case> {
-        match random.below(6) {
+        match random.below(8) {
             0..=2 => crossing::nudged(parent, random),
             3 => crossing::nudged(&self.far_inside(parent, random)?, random),
             4 => crossing::near(parent, self.lab.typical, random),
+            5 => crossing::turned(parent, random),
+            6 => crossing::turned(&self.far_inside(parent, random)?, random),
             _ => crossing::blend(parent, self.fresh(random)?, |case| self.is_cheap(case), random),
         }
     }

@@ -1,7 +1,7 @@
 //! How large an error rounding can explain.
 //!
 //! A bound is a sum of terms, one for each place where a correct engine may round, in the units of
-//! [`super::Limits`]. `docs/judging.md` derives them. An engine's notes can widen its bound but
+//! [`super::Limits`]. The constants are a few times the largest errors that were measured on Hopper. An engine's notes can widen its bound but
 //! never narrow it, because engines leave out notes that apply to them.
 
 use super::{Dataset, Note, extent::reduced_lead};

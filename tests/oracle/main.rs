@@ -1,4 +1,4 @@
-//! The oracle's bounds and verdicts against `docs/judging.md`, and its C++ against its Rust.
+//! The oracle's bounds and verdicts against values worked out afresh, and its C++ against its Rust.
 
 mod bounds;
 mod extreme;
