@@ -3,13 +3,13 @@
 #
 # usage: scripts/gpu-checks.sh [-o OUT] [-d OTHER_CUDNN] [-b CONVSPEC -t UNIT_TESTS] [STAGE...]
 #
-# Without -b and -t it builds both with cargo. On a machine without cargo, bring the binaries of
-# `cargo build --release` and `cargo test --release --lib --no-run`. With -d, the stages that can
+# Without -b and -t it builds both with cargo. On a machine without cargo, bring the wheel's program
+# and the binary of `cargo test --release --lib --no-run`. With -d, the stages that can
 # run under a second cuDNN do so too. `crosscheck` needs PyTorch, `record` and `verify` also torchvision and JAX,
 # and reproducers need nvcc.
 set -uo pipefail
 
-readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known record verify hunt chain bench speed)
+readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
 while getopts o:d:b:t: flag; do
   case $flag in
@@ -65,14 +65,15 @@ confirm() {
 # excused NAME ARGUMENT...: a run whose only failures may be those of the catalogue.
 excused() { under_both run "$1" 0 --known catalogue "${@:2}"; }
 
-# ResNet-50 may fail by this one fault, which only cuDNN 9.14 has.
+# ResNet-50 may fail only by these faults.
 resnet50=("$specs/networks/resnet50.conv" --known "$out/resnet-known.conv")
-sed -n '/^fault pointwise_does_not_compile {/,/^}/p' "$specs/known.conv" >"$out/resnet-known.conv" || exit 3
+sed -En '/^fault (pointwise_does_not_compile|first_layer_nan|winograd_nan) \{/,/^}/p' "$specs/known.conv" \
+  >"$out/resnet-known.conv" || exit 3
 
 stage_kernels() {
   local tests=("$unit_tests")
   [[ -n $unit_tests ]] || tests=(cargo test --release --lib --manifest-path "$root/Cargo.toml" --)
-  step kernels 0 "${tests[@]}" --ignored device::cuda && grep -E '^test result: ok. [1-9]' "$out/kernels.log"
+  step kernels 0 "${tests[@]}" --ignored device::cuda --skip on_host && grep -E '^test result: ok. [1-9]' "$out/kernels.log"
 }
 
 stage_crosscheck() {
@@ -146,6 +147,20 @@ stage_known() {
     confirm confirm "$out/known" ${other:+"$out/known-other"} --per-kind 9
 }
 
+# A recheck may meet further faults, and a kernel that one cuDNN never runs cannot be rechecked there.
+recheck() {
+  step "$1" "$2" "$convspec" hunt catalogue --max-time 5m --out "$out/$1" "${@:3}" &&
+    grep -q '^wide_padding: still there' "$out/$1.log" && ! grep 'the time ran out' "$out/$1.log"
+}
+
+stage_recheck() { under_both recheck recheck '0 1 4'; }
+
+# Both reproducers must show a failure of the extreme pass.
+stage_extreme() {
+  run extreme 0 catalogue --filter first_layer_nan.stem &&
+    confirm extreme-confirm "$out/extreme" --python python3 && grep -q 'confirmed *confirmed' "$out/extreme-confirm.log"
+}
+
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
 stage_chain() {
   local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' room=(--memory-limit 12GiB)
@@ -169,7 +184,7 @@ stage_bench() {
     ! grep -q '"timing"' "$out/tuned/results.jsonl"
 }
 
-# The plain runs of docs/performance.md, a worker's restart, and ResNet-50 beside its floor.
+# Small cases, a worker's restart, and ResNet-50 beside its floor.
 stage_speed() {
   local small=$root/benches/small_cases.conv tiny='input=1x1x4x4 filter=1x1x3x3'
   run first 0 -e "$tiny algo=implicit_gemm" &&

@@ -165,6 +165,13 @@ impl Fault {
             && self.is_run_by(case, check)
     }
 
+    /// How many of a case's checks passed although it concerns them, if any did.
+    pub(crate) fn passes(&self, case: &Case, checks: &[Check]) -> Option<u64> {
+        self.engines_of(case.direction).next()?;
+        let count = checks.iter().filter(|check| self.is_passed_by(case, check)).count();
+        (count > 0 && self.condition.holds(case)).then_some(count as u64)
+    }
+
     pub(crate) fn has_engine_of(&self, case: &Case, check: &Check) -> bool {
         self.engines.iter().any(|(_, own)| own.includes(&check.algo))
             && self.numbered_in(case).any(|own| own.includes(&check.algo))

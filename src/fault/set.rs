@@ -1,12 +1,13 @@
 //! Faults that are known, and which failures they explain.
 
+use itertools::Itertools;
 use std::sync::LazyLock;
 
-use super::{Fault, Stack};
+use super::{Evidence, Fault, Stack};
 use crate::{
     compiler::{self, Errors, Program, Source},
     conv::{Algo, Case},
-    journal::{FAULTS_FILE, HuntRecord, Journal, JournalError},
+    journal::{FAULTS_FILE, Fate, HuntRecord, Journal, JournalError},
     oracle::Status,
     outcome::{Cause, Check, DeviceInfo},
 };
@@ -81,6 +82,38 @@ impl Faults {
         }
     }
 
+    /// Writes down what became of one of them on a stack, where it is now `new`. Gives the name of a
+    /// further entry if it takes one, which is none of `taken`.
+    pub(crate) fn take_recheck(
+        &mut self,
+        mut new: Fault,
+        fate: Fate,
+        stack: Stack,
+        taken: &Self,
+    ) -> Option<String> {
+        new.evidence = Evidence::default();
+        let (place, here) = (new.seen.place(stack), new.seen.moved_to(stack));
+        let numbers = place.split([' ', ',', '.']).filter(|it| it.parse::<u32>().is_ok());
+        let copy = self.free_name(&[&*new.name].into_iter().chain(numbers).join("_"), taken);
+        let old = self.0.iter_mut().find(|it| it.name == new.name)?;
+        match fate {
+            Fate::NotRechecked => {}
+            Fate::Gone if old.seen.is_elsewhere(stack) => {}
+            Fate::Gone => old.seen.gone.push(place),
+            _ if old.seen.moved.contains(&place) => {}
+            _ if old.seen == here || (fate == Fate::StillThere && new.seen.extend(stack)) => {
+                *old = new
+            }
+            _ => {
+                old.seen.gone.retain(|it| *it != place);
+                old.seen.moved.push(place);
+                self.0.push(Fault { name: copy.clone(), seen: here, ..new });
+                return Some(copy);
+            }
+        }
+        None
+    }
+
     pub(crate) fn named(&self, name: &str) -> Option<&Fault> {
         self.0.iter().find(|fault| fault.name == name)
     }
@@ -99,18 +132,10 @@ impl Faults {
         format!("{heading}{}{between}{}", blocks(self), blocks(known))
     }
 
-    /// Each fault that concerns some of the checks that passed, and how many.
-    pub(crate) fn passes(
-        &self,
-        case: &Case,
-        checks: &[Check],
-        device: &DeviceInfo,
-    ) -> impl Iterator<Item = (&Fault, u64)> {
+    /// Those that name this device's libraries and GPU.
+    pub(crate) fn on(&self, device: &DeviceInfo) -> impl Iterator<Item = &Fault> + use<'_> {
         let stack = Stack::from(device);
-        self.0.iter().filter(move |fault| fault.seen.holds(stack)).filter_map(move |fault| {
-            let count = checks.iter().filter(|check| fault.is_passed_by(case, check)).count();
-            (count > 0 && fault.condition.holds(case)).then_some((fault, count as u64))
-        })
+        self.0.iter().filter(move |fault| fault.seen.holds(stack))
     }
 
     pub fn catalogue() -> &'static Self {

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     compiler::{CaseId, Test},
     conv::{Algo, Case},
-    fault::{Age, Evidence, Example, Fault, Faults, Stack, Symptom},
+    fault::{Age, Example, Fault, Faults, Stack, Symptom},
     journal::{DeviceRecord, Ending, FAULTS_FILE, Fate, RECHECKS, Recheck, Selected},
     oracle::Status,
     outcome::{Check, Outcome},
@@ -117,12 +117,10 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn save(&mut self) -> ControlFlow<Ending> {
-        let stack = Stack::from(&self.device.info);
         for position in 0..self.found.0.len() {
             let mut fault = self.found.0.remove(position);
-            fault.rescore(
-                self.found.0.iter().chain(self.known.0.iter().filter(|it| it.seen.holds(stack))),
-            );
+            fault
+                .rescore(self.found.0.iter().chain(self.known.on(&self.device.info).collect_vec()));
             self.found.0.insert(position, fault);
         }
         self.totals.record.carried.extend(self.known.0.iter().map(|fault| fault.name.clone()));
@@ -396,36 +394,12 @@ impl<'a> Ledger<'a> {
     fn take_rechecked(
         &mut self,
         name: &str,
-        (mut new, fate, mut detail): Rechecked,
+        (new, fate, mut detail): Rechecked,
     ) -> ControlFlow<Ending> {
         let stack = Stack::from(&self.device.info);
         self.saver.write(|_| self.folder.save_recheck(&new))?;
-        new.evidence = Evidence::default();
-        let suffix = new
-            .seen
-            .place(stack)
-            .split([' ', ',', '.'])
-            .filter(|it| it.parse::<u32>().is_ok())
-            .join("_");
-        let copy =
-            self.known.free_name(format!("{name}_{suffix}").trim_end_matches('_'), &self.found);
-        let old =
-            self.known.0.iter_mut().find(|it| it.name == name).expect("no known fault is removed");
-        let (place, here) = (old.seen.place(stack), old.seen.moved_to(stack));
-        match fate {
-            Fate::NotRechecked => {}
-            Fate::Gone if old.seen.is_elsewhere(stack) => {}
-            Fate::Gone => old.seen.gone.push(place),
-            _ if old.seen.moved.contains(&place) => {}
-            _ if old.seen == here || (fate == Fate::StillThere && new.seen.extend(stack)) => {
-                *old = new
-            }
-            _ => {
-                old.seen.gone.retain(|it| *it != place);
-                old.seen.moved.push(place);
-                detail += &format!(", as {copy}");
-                self.known.0.push(Fault { name: copy, seen: here, ..new });
-            }
+        if let Some(copy) = self.known.take_recheck(new, fate, stack, &self.found) {
+            detail += &format!(", as {copy}");
         }
         (self.tell)(News::Rechecked { name, fate, detail: &detail });
         self.totals

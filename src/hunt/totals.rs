@@ -94,8 +94,10 @@ impl Totals {
         checks: &[Check],
         device: &DeviceInfo,
     ) {
-        for (fault, passed) in faults.passes(case, checks, device) {
-            self.record.faults.entry(fault.name.clone()).or_default().passed += passed;
+        for fault in faults.on(device) {
+            if let Some(passed) = fault.passes(case, checks) {
+                self.record.faults.entry(fault.name.clone()).or_default().passed += passed;
+            }
         }
     }
 

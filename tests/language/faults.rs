@@ -149,11 +149,20 @@ fn fmt_tidies_a_file_as_people_save_it_and_keeps_its_meaning() {
 }
 
 #[test]
-fn the_findings_name_each_fault_of_the_catalogue() {
+fn the_findings_are_the_catalogue() {
+    let findings = include_str!("../../docs/findings.md");
+    let sections = Vec::from_iter(findings.split("\n## "));
     for fault in &Faults::catalogue().0 {
-        let name = format!("`{}`", fault.name);
-        assert!(include_str!("../../docs/findings.md").contains(&name), "{name}");
+        let text = fault.to_string();
+        let value = |key: &str| text.lines().find_map(|line| line.trim().strip_prefix(key));
+        let seen = value("cudnn = ")
+            .map_or_else(|| format!("cuBLASLt {}", value("cublaslt = ").unwrap()), str::to_owned);
+        let row = format!("| `{}` | {} | {seen} |", fault.name, fault.summary());
+        let section = sections.iter().position(|it| it.contains(&row));
+        // PyTorch's own picks come before the other default picks.
+        assert_eq!(section.map(|at| at.saturating_sub(2)), Some(fault.reach as usize), "{row}");
     }
+    assert_eq!(findings.matches("\n| `").count(), Faults::catalogue().0.len());
 }
 
 #[test]

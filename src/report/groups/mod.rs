@@ -3,12 +3,11 @@
 mod group;
 mod picks;
 
+use super::judged::DeviceResult;
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use itertools::Itertools;
-
 use crate::{
-    fault::{Culprit, FaultSource},
+    fault::{Culprit, Fault, FaultSource},
     known::Knowledge,
     report::judged::JudgedCase,
 };
@@ -21,6 +20,8 @@ pub(in crate::report) struct FailureGroups {
     groups: BTreeMap<(Culprit, bool), FailureGroup>,
     /// The checks that passed although a fault concerns them.
     passed: BTreeMap<Culprit, u64>,
+    /// By the index of a device, the faults that name it.
+    held: BTreeMap<usize, Vec<(FaultSource, Fault)>>,
 }
 
 impl FailureGroups {
@@ -40,13 +41,19 @@ impl FailureGroups {
                 .and_then(|check| knowledge.found.explain(conv, check, &result.device.record.info));
             group.found_as.extend(found.map(|fault| fault.name.clone()));
         }
-        for (result, (source, faults)) in case.results.iter().cartesian_product(knowledge.faults())
-        {
-            for (fault, passed) in
-                faults.passes(conv, &result.record.checks, &result.device.record.info)
-            {
-                *self.passed.entry(Culprit::Fault(source, fault.name.clone())).or_default() +=
-                    passed;
+        for DeviceResult { device, record, .. } in &case.results {
+            let held = self.held.entry(device.index).or_insert_with(|| {
+                let sets = knowledge.faults().into_iter();
+                sets.flat_map(|(source, faults)| {
+                    faults.on(&device.record.info).map(move |it| (source, it.clone()))
+                })
+                .collect()
+            });
+            for (source, fault) in held {
+                if let Some(passed) = fault.passes(conv, &record.checks) {
+                    *self.passed.entry(Culprit::Fault(*source, fault.name.clone())).or_default() +=
+                        passed;
+                }
             }
         }
     }
