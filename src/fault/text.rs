@@ -33,7 +33,7 @@ impl Fault {
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = if self.has_plain_name() { self.name.clone() } else { quoted(&self.name) };
-        writeln!(f, "fault {name} {{\n  summary = {}", quoted(&self.summary()))?;
+        writeln!(f, "fault {name} {{\n  summary = {}", quoted(self.summary()))?;
         let mut line = |key: &str, value: String| match &*value {
             "" => Ok(()),
             _ => writeln!(f, "  {key} = {value}"),

@@ -16,10 +16,9 @@ const MODE_B: u64 = 8;
 /// One glance in this many asks the legacy API, which takes as long as all the rest of it.
 const LEGACY_IN_A_GLANCE: u64 = 4;
 /// The same for any filter gradient in 16 bits, where that API can compile for seconds, and all
-/// the worker's threads wait.
-const LEGACY_THAT_COMPILES: u64 = 8;
-/// Near a fault, where a first choice is looked for, and for a large case, no list is asked more
-/// seldom than this.
+/// the worker's threads wait; and for a large case, on which its algorithms take seconds.
+const LEGACY_THAT_IS_SLOW: u64 = 8;
+/// Near a fault, where a first choice is looked for, no list is asked more seldom than this.
 const NEAR_A_FAULT: u64 = 2;
 
 pub(super) fn draw(
@@ -29,11 +28,12 @@ pub(super) fn draw(
     random: &mut Random,
 ) -> (Passes, Hints) {
     let legacy = match (case.direction, case.input.data_type.size()) {
-        (Direction::Wgrad, 2) => LEGACY_THAT_COMPILES,
-        _ if is_glance || case.is_large() => LEGACY_IN_A_GLANCE,
+        (Direction::Wgrad, 2) => LEGACY_THAT_IS_SLOW,
+        _ if case.is_large() => LEGACY_THAT_IS_SLOW,
+        _ if is_glance => LEGACY_IN_A_GLANCE,
         _ => 1,
     };
-    let rarest = if is_near_a_fault || case.is_large() { NEAR_A_FAULT } else { u64::MAX };
+    let rarest = if is_near_a_fault { NEAR_A_FAULT } else { u64::MAX };
     let [skips_mode_b, skips_legacy] = [MODE_B, legacy].map(|it| random.below(it.min(rarest)) > 0);
     // A reference in f64 would take a large case longer than all the rest.
     let is_real = !is_glance && !case.is_large() && random.below(REAL_PASS) == 0;

@@ -38,10 +38,10 @@ const WAITING: usize = 4;
 const ATTEMPTS: u32 = 48;
 
 pub(super) enum Job {
-    Triage(Example),
+    Triage(Box<Example>),
     /// Of a fault whose condition has been contradicted, or has grown.
-    Study(Fault),
-    Recheck(Fault),
+    Study(Box<Fault>),
+    Recheck(Box<Fault>),
 }
 
 /// There is nothing where the failure did not come again, or the hunt ended first.
@@ -106,7 +106,7 @@ impl Job {
     fn brief(&self) -> Brief {
         let (example, expected) = match self {
             Self::Triage(failure) => {
-                (failure, vec![(failure.check.algo.family(), Symptom::of(&failure.check))])
+                (&**failure, vec![(failure.check.algo.family(), Symptom::of(&failure.check))])
             }
             Self::Study(fault) | Self::Recheck(fault) => {
                 let pairs = itertools::iproduct!(&fault.engines, &fault.symptoms);
@@ -132,7 +132,7 @@ impl Job {
             Self::Triage(failure) => Done::Studied(triage(lab, failure, random)),
             Self::Recheck(fault) => Done::Rechecked(recheck(lab, fault, random)),
             Self::Study(fault) => {
-                let mut probing = Probing::new(lab, fault.clone(), random);
+                let mut probing = Probing::new(lab, Fault::clone(fault), random);
                 study(&mut probing, lab.typical);
                 Done::Studied(Some(conclude(probing)))
             }
@@ -204,7 +204,7 @@ impl Jobs {
         }) {
             Some(queue) if self.backlog.is_empty() || queue.waiting[0].is_on_a_pick() => {
                 queue.attempts += 1;
-                Some(Job::Triage(queue.waiting.remove(0)))
+                Some(Job::Triage(queue.waiting.remove(0).into()))
             }
             _ if self.running.len() < RUNNING => self.backlog.pop_front(),
             _ => None,

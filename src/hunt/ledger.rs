@@ -86,7 +86,7 @@ impl<'a> Ledger<'a> {
                 };
                 record.rechecks.insert(fault.name.clone(), due);
                 held.insert(fault.name.clone(), Vec::new());
-                jobs.backlog.push_back(Job::Recheck(fault.clone()));
+                jobs.backlog.push_back(Job::Recheck(fault.clone().into()));
             }
         }
         Self {
@@ -193,7 +193,7 @@ impl<'a> Ledger<'a> {
             self.found.named(name).filter(|_| !studies.is_running && studies.count < STUDIES)
         {
             (studies.count, studies.is_running) = (studies.count + 1, true);
-            self.jobs.backlog.push_back(Job::Study(fault.clone()));
+            self.jobs.backlog.push_back(Job::Study(fault.clone().into()));
         }
     }
 

@@ -76,7 +76,8 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
     let (failed, passed) = sum(&inside);
     let (fresh_failed, fresh_passed) =
         sum(&inside.iter().copied().filter(|row| row.age == Age::Fresh).collect_vec());
-    let tally = format!("{failed} of {} that match it failed", counted(failed + passed, "check"));
+    let tally =
+        format!("{failed} of {} inside its condition failed", counted(failed + passed, "check"));
     // How often a wide condition strikes depends on how the cases are drawn.
     let claimed = known.score.precision.unwrap_or(1.0);
     let is_rarer = claimed >= SHARP

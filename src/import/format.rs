@@ -86,8 +86,7 @@ fn code(line: &str) -> String {
     let mut quoted = false;
     while let Some(c) = chars.next() {
         match c {
-            // In a prompt such as `root@host:~#` it starts no comment.
-            '#' if !quoted && !(code.contains('@') && !code.contains(' ')) => break,
+            '#' if !quoted && !is_prompt(&code) => break,
             '"' => quoted = !quoted,
             '\\' if quoted => _ = chars.next(),
             _ if !quoted => code.push(c),
@@ -95,6 +94,11 @@ fn code(line: &str) -> String {
         }
     }
     code
+}
+
+/// Whether a `#` after this start of a line ends a prompt, such as `root@host:~#`.
+fn is_prompt(start: &str) -> bool {
+    start.contains('@') && !start.contains([' ', '#'])
 }
 
 fn starts_statement(line: &str) -> bool {

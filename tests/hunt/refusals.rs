@@ -1,6 +1,9 @@
 //! What is refused before anything runs, and the built-in space.
 
-use convspec::{Program, compile, conv::Case};
+use convspec::{
+    Program, compile,
+    conv::{Case, Role},
+};
 
 use crate::{common::Sandbox, sandbox};
 
@@ -47,4 +50,28 @@ fn the_built_in_space_reaches_the_edges_of_every_number() {
     assert!(reaches(|case| case.geometry.axes()[0].stride.into()));
     assert!(reaches(|case| case.geometry.axes()[0].dilation.into()));
     assert!(reaches(|case| case.geometry.axes()[0].pad as u64));
+}
+
+#[test]
+fn the_built_in_space_has_tensors_and_images_on_both_sides_of_each_limit() {
+    let mut program = Program::inline(include_str!("../../specs/hunt.conv"));
+    program.overrides.push("cover = sample(60)".to_owned());
+    let cases = compile(&program).unwrap().cases;
+    let sizes: [fn(&Case) -> u64; 3] = [
+        |case| case.shape(Role::Input).elements(),
+        |case| case.shape(Role::Input).elements() / case.geometry.batch,
+        |case| case.shape(Role::Input).elements() * case.input.data_type.size(),
+    ];
+    for (size, limit) in sizes.into_iter().flat_map(|size| [(size, 1 << 31), (size, 1 << 32)]) {
+        for side in [limit / 2..limit, limit..2 * limit] {
+            assert!(cases.iter().any(|node| side.contains(&size(&node.case))), "{side:?}");
+        }
+    }
+}
+
+#[test]
+fn what_is_too_large_for_the_device_is_left_out_and_said() {
+    let space = "filter = 1x1x1  test small { input = [1..9, 1, 4] }  test huge { input = [1..9, 1, 2^30] }";
+    let ran = Sandbox::new().run(&["hunt", "-e", space, "--device", "cpu", "--cases", "20"]);
+    ran.exits(0).says("Of inline.huge, 0 cases ran").says("20 passed");
 }

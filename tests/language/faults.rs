@@ -169,8 +169,8 @@ fn the_findings_are_the_catalogue() {
 fn odd_positions_counts_the_middle_axis_of_a_volume() {
     let fault = Faults::catalogue().0.iter().find(|fault| fault.name == "odd_positions").unwrap();
     for (case, is_struck) in [
-        ("input=1x1x3x3x3 filter=2x1x1x1x1", true),
-        ("input=1x1x3x2x3 filter=2x1x1x1x1", false),
+        ("input=1x4x3x3x3 filter=2x4x1x1x1", true),
+        ("input=1x4x3x2x3 filter=2x4x1x1x1", false),
         ("input=1x4x1x1x1 filter=2x4x1x1x1", true),
         ("input=1x4x1x2x1 filter=2x4x1x1x1", false),
     ] {

@@ -70,7 +70,15 @@ impl Learnt {
 
     pub fn condition(&self) -> FaultCondition {
         let written = |(clause, _): &(Clause, _)| {
-            clause.iter().join(" and ").parse().expect("a test reads every atom")
+            // Several atoms may ask for the rank that they need.
+            clause
+                .iter()
+                .join(" and ")
+                .split(" and ")
+                .unique()
+                .join(" and ")
+                .parse()
+                .expect("a test reads every atom")
         };
         FaultCondition(self.alternatives.iter().map(written).collect())
     }
