@@ -72,12 +72,7 @@ impl Atom {
                 }
                 Reading::Count(own) => {
                     atoms.extend(bounds(at, own, failing));
-                    atoms.extend(MODULI.iter().flat_map(|&by| {
-                        [
-                            Self::Remainder(at, by, Equal, own % by),
-                            Self::Remainder(at, by, NotEqual, 0),
-                        ]
-                    }));
+                    atoms.extend(remainders(at, own, failing));
                     atoms.extend((0..ALL.len()).flat_map(|other| relations(example, at, other)));
                 }
                 Reading::Word(own) => atoms.extend(words(at, own, [failing, passing])),
@@ -185,6 +180,17 @@ fn bounds(at: usize, own: u64, failing: &[&Profile]) -> impl Iterator<Item = Ato
         below.into_iter().chain(powers).unique().map(move |bound| Atom::Bound(at, AtLeast, bound));
     let upper = above.into_iter().unique().map(move |bound| Atom::Bound(at, AtMost, bound));
     lower.chain(past).chain(upper).chain([Atom::Bound(at, Equal, own)])
+}
+
+/// Any two numbers share some remainder, so it takes three that fail.
+fn remainders(at: usize, own: u64, failing: &[&Profile]) -> impl Iterator<Item = Atom> + use<> {
+    let seen = BTreeSet::from_iter(failing.iter().filter_map(|case| case.count(at)));
+    MODULI.into_iter().flat_map(move |by| {
+        let is_shared = seen.iter().filter(|&it| it % by == own % by).count() >= 3;
+        [Atom::Remainder(at, by, NotEqual, 0)]
+            .into_iter()
+            .chain(is_shared.then_some(Atom::Remainder(at, by, Equal, own % by)))
+    })
 }
 
 /// A shrunk example lies on its fault's edge, so its own ratio is the factor to try.
