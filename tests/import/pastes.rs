@@ -47,6 +47,10 @@ fn each_command_of_benchdnn_starts_from_the_defaults() {
     let text = "$ benchdnn --conv --dt=f16 --dir=BWD_D ic1oc1iw4kw1n\"a\"\n$ benchdnn --conv --dir=BWD_W ic1oc1iw4kw1n\"b\"";
     assert!(cases(text)[1].starts_with("dir=wgrad type=f32"));
     assert_eq!(places(text), ["a:1", "b:2"]);
+    assert!(
+        cases(&format!("{text}\nic1oc1iw5kw1"))[2]
+            .starts_with("dir=wgrad type=f32 layout=nchw input=2x1x5")
+    );
 }
 
 #[track_caller]

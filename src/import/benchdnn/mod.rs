@@ -28,11 +28,13 @@ const BATCHES: usize = 10_000;
 const NAMES: [&str; 2] = ["benchdnn", "__repro"];
 
 pub(super) fn marks(line: &str) -> bool {
-    let starts_with_option = (line.trim_start().strip_prefix("--"))
-        .is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()));
-    starts_with_option
+    is_option(line.trim_start())
         || line.split([' ', '\t', '`']).any(problem::resembles)
         || commands::runs(line, &NAMES)
+}
+
+fn is_option(word: &str) -> bool {
+    word.strip_prefix("--").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()))
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
@@ -48,13 +50,19 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
         has_commands: false,
     };
     let mut commands = commands::commands(text, &NAMES);
-    commands.retain(|command| command.names_program);
-    reader.has_commands = !commands.is_empty();
+    reader.has_commands = commands.iter().any(|command| command.names_program);
     if !reader.has_commands {
-        reader.file(&path, &text.replace('`', " "), 0);
+        return reader.file(&path, &text.replace('`', " "), 0);
     }
-    for Command { line, words, .. } in commands {
-        reader.options = Options::default();
+    // A line of arguments goes on with the command before it.
+    commands.retain(|it| {
+        it.names_program
+            || it.words.first().is_some_and(|word| is_option(word) || problem::resembles(word))
+    });
+    for Command { line, words, names_program } in commands {
+        if names_program {
+            reader.options = Options::default();
+        }
         reader.file(&path, &words.join(" ").replace(" \\ ", " \\\n"), line - 1);
     }
 }
