@@ -48,7 +48,12 @@ pub(crate) fn text(path: &Path) -> Option<&'static str> {
     SPECS.iter().find(|(own, _)| file == Path::new(own)).map(|(_, text)| *text)
 }
 
-/// The text of `specs/NAME.conv`.
+/// The names of those that `use` no other.
+pub(crate) fn standalone() -> impl Iterator<Item = &'static str> {
+    all().map(|(name, _)| name).filter(|name| !named(name).contains("\nuse "))
+}
+
+/// The text of the one that is run by this name.
 pub(crate) fn named(name: &str) -> &'static str {
-    text(&Path::new(FOLDER).join(name)).expect("it is shipped")
+    all().find(|(own, _)| *own == name).and_then(|(_, path)| text(&path)).expect("it is shipped")
 }

@@ -59,12 +59,12 @@ impl Evidence {
         self.0.iter().any(|row| row.case == *case)
     }
 
-    /// Whether a condition holds for two in three of the cases that failed, where there are several.
-    pub fn fails_mostly_in(&self, condition: &FaultCondition) -> bool {
+    /// Whether `condition` holds for two in three of the cases that failed inside `own`, where there are several.
+    pub fn fails_mostly_in(&self, own: &FaultCondition, condition: &FaultCondition) -> bool {
         let failing = self
             .0
             .iter()
-            .filter(|row| row.failed > 0)
+            .filter(|row| row.failed > 0 && own.holds(&row.case))
             .map(|row| condition.holds(&row.case))
             .collect_vec();
         failing.len() >= 6

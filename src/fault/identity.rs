@@ -35,7 +35,8 @@ impl Fault {
         }
         // What was not tested may hold for anything.
         let takes_in = |one: &Self, two: &Self, holds: bool| {
-            one.score.is_tested && (holds || two.evidence.fails_mostly_in(&one.condition))
+            one.score.is_tested
+                && (holds || two.evidence.fails_mostly_in(&two.condition, &one.condition))
         };
         let takes_in = takes_in(self, other, holds[0])
             || takes_in(other, self, holds[1])

@@ -19,7 +19,7 @@ pub use culprit::{FaultSource, Label};
 pub(crate) use evidence::{Age, Evidence, Row, Score};
 pub(crate) use example::Example;
 pub(crate) use kernels::families;
-pub(crate) use learning::Learnt;
+pub(crate) use learning::{Learnt, Line};
 pub use model::Fault;
 pub use seen::Stack;
 pub use set::Faults;

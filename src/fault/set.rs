@@ -148,7 +148,7 @@ impl Faults {
     }
 
     pub fn catalogue_source() -> Source {
-        Source::new("known.conv", compiler::shipped::named("known"))
+        Source::new("known.conv", compiler::shipped::named("catalogue"))
     }
 
     /// The fault that a failure is of. It is still news if it reaches further.

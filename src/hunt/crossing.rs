@@ -8,6 +8,7 @@ use crate::{
     conv::{
         Axis, Case, CaseDraft, DataType, Direction, Geometry, Keyword, Layout, Math, Mode,
         Operation, Placement, Role, Storage,
+        feature::Feature,
         fusion::{Activation, Function},
         keywords,
     },
@@ -237,6 +238,22 @@ pub(super) fn nudged(case: &Case, random: &mut Random) -> Option<Case> {
         }
     })?;
     (nudged != *case && is_usable(&nudged, case)).then_some(nudged)
+}
+
+/// The case with another value of a feature, by the first two of its numbers that the feature depends on.
+pub(super) fn swept(case: &Case, feature: &Feature, random: &mut Random) -> Option<Case> {
+    let moves = |other: &Case| (feature.read)(other) != (feature.read)(case);
+    let doubled = |number| changed(case, |parts| parts.change(number, |_| true, |old| 2 * old + 1));
+    let numbers =
+        (0..NUMBERS).filter(|&number| doubled(number).is_some_and(|it| moves(&it))).take(2);
+    let swept = changed(case, |parts| {
+        for number in numbers {
+            let axis = random.below(parts.axes.len() as u64) as usize;
+            let factor = 4f64.powf(2.0 * random.fraction() - 1.0);
+            parts.change(number, |at| at == axis, |old| (old as f64 * factor).round() as u64);
+        }
+    });
+    swept.filter(moves)
 }
 
 /// The case with each number, and then all that it has raised, some times as large.

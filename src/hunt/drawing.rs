@@ -77,9 +77,12 @@ pub(super) struct Drawing {
 impl Drawing {
     pub fn new(space: Space, seed: u64, workers: &[Worker]) -> Self {
         let on_gpus =
-            workers.iter().map(|it| &it.record).filter(|it| it.info.kind != DeviceKind::Cpu);
-        let largest = on_gpus.map(|it| it.memory_limit).max_set();
-        let room = (largest.first().copied().unwrap_or(Bytes(0)), largest.len());
+            workers.iter().filter(|it| it.record.info.kind != DeviceKind::Cpu && !it.is_retired());
+        let takers = on_gpus.max_set_by_key(|it| it.is_roomy());
+        let room = (
+            takers.iter().map(|it| it.record.memory_limit).min().unwrap_or(Bytes(0)),
+            takers.len(),
+        );
         let weights = space.tests().map(|(_, weight)| weight as f64).collect();
         let mut drawing = Self {
             space,
@@ -200,4 +203,23 @@ fn suits_a_glance(CaseNode { case, settings }: &CaseNode) -> bool {
         && case.geometry.flops() <= 2e7
         && case.geometry.reduction_length(case.direction) <= 2048
         && case.tensor_bytes().0 <= 1 << 20
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{compiler::Program, device::cpu_info, outcome::DeviceInfo};
+
+    #[test]
+    fn each_gpu_takes_large_cases_though_their_free_memory_differs() {
+        let worker = |gpu, mib| {
+            let info = DeviceInfo { kind: DeviceKind::Gpu(gpu), ..cpu_info() };
+            Worker::new(String::new(), info, Bytes::mib(mib), 1)
+        };
+        let roomy =
+            [(0, 30_000), (1, 29_990)].map(|(gpu, mib)| worker(gpu, mib).reserve_for_large_cases());
+        let workers = Vec::from_iter([worker(0, 2048), worker(1, 2048)].into_iter().chain(roomy));
+        let space = Space::new(&Program::inline("input = 1x1x1  filter = 1x1x1")).unwrap();
+        assert_eq!(Drawing::new(space, 0, &workers).room, (Bytes::mib(29_990), 2));
+    }
 }

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     compiler::{CaseNode, random::Random},
     conv::{Algo, Case, Selector},
-    fault::{Age, Example, Fault, Learnt, families},
+    fault::{Age, Example, Fault, Learnt, Line, families},
     oracle::{Note, Status},
     outcome::Check,
 };
@@ -170,6 +170,17 @@ impl<'a> Probing<'a> {
         self.run(&chosen, Age::Fresh)
     }
 
+    /// Runs up to so many cases, each with a value of the line's number that the table lacks.
+    pub fn sweep(&mut self, Line { example, number, .. }: &Line, count: usize) -> Option<usize> {
+        let made =
+            self.make(CHOICE * count, |_, _, random| crossing::swept(example, number, random));
+        let mut seen = BTreeSet::from_iter(
+            self.fault.evidence.rows().iter().map(|row| (number.read)(&row.case)),
+        );
+        let new = made.into_iter().filter(|(case, _)| seen.insert((number.read)(case))).take(count);
+        self.run(&new.collect_vec(), Age::Fresh)
+    }
+
     /// A case that shares with its parent only what the condition demands, and so measures that fairly.
     fn far_inside(&self, parent: &Case, random: &mut Random) -> Option<Case> {
         let is_wanted = |case: &Case| self.is_cheap(case) && self.fault.condition.holds(case);
@@ -212,7 +223,7 @@ impl<'a> Probing<'a> {
     fn make(
         &mut self,
         count: usize,
-        child: fn(&Self, &Case, &mut Random) -> Option<Case>,
+        child: impl Fn(&Self, &Case, &mut Random) -> Option<Case>,
     ) -> Vec<(Case, Algo)> {
         let (fault, mut random) = (&self.fault, self.random);
         let inside = fault.evidence.rows().iter().filter(|row| fault.condition.holds(&row.case));

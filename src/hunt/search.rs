@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use super::{
     News,
     drawing::{Drawing, Load, Next},
-    effort,
+    effort::Effort,
     folder::{Findings, Folder},
     jobs::{Brief, Request},
     ledger::Ledger,
@@ -70,6 +70,7 @@ pub(crate) struct Hunt<'a> {
     ledger: Ledger<'a>,
     limits: Limits<'a>,
     drawing: Drawing,
+    effort: Effort,
     compilers: usize,
     in_flight: FxHashMap<CaseId, Flight>,
     last_id: u32,
@@ -99,6 +100,7 @@ impl<'a> Hunt<'a> {
             ledger: Ledger::new((saver, folder), findings, workers[0].record.clone(), tell),
             limits,
             drawing,
+            effort: Effort::default(),
             compilers: workers[0].lanes().div_ceil(COMPILING),
             in_flight: FxHashMap::default(),
             last_id: 0,
@@ -173,7 +175,7 @@ impl<'a> Hunt<'a> {
             avoided.iter().any(is_step) && !self.in_flight.values().any(|it| it.may_crash);
         avoided.retain(|algo| !(may_crash && is_step(algo)));
         let (is_near, random) = (node.case != drawn.node.case, &mut self.drawing.random);
-        let (passes, mut hints) = effort::draw(&node.case, is_glance, is_near, random);
+        let (passes, mut hints) = self.effort.draw(&node.case, is_glance, is_near, random);
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
         hints.skips_mode_b |= may_crash;
@@ -336,6 +338,7 @@ impl Sink for Hunt<'_> {
                     (case, seconds),
                     &checks,
                 );
+                self.effort.spent(case, &hints, seconds);
                 self.drawing.spent(
                     &drawn,
                     seconds,

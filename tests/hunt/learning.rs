@@ -1,6 +1,6 @@
 //! Learnt conditions are true of cases that the hunt never saw.
 
-use convspec::{Program, compile, compiler::CaseCondition};
+use convspec::{Program, compile, compiler::CaseCondition, conv::Case};
 
 use crate::{common::Sandbox, faults, hunt};
 
@@ -103,4 +103,46 @@ fn a_fault_that_needs_extreme_data_is_not_contradicted_by_cases_that_had_none() 
     let found = faults(&sandbox, "out");
     assert!(found.len() == 1 && found[0]["condition"] == "type == f16", "{found:#?}");
     assert!(found[0]["precision"].as_f64() >= Some(0.9), "{found:#?}");
+}
+
+/// Hunts among sums of many lengths, and gives each fault's condition and its precision.
+fn among_lengths(planted: &[&'static str], example: &str) -> Vec<(CaseCondition, f64)> {
+    let sandbox = Sandbox::new();
+    sandbox.write("space.conv", format!("dir = wgrad  algo = direct  {example}"));
+    let plants = Vec::from_iter(planted.iter().map(|&when| ("off_by_one", "direct", when)));
+    hunt(&sandbox, &plants, "out", &["--seed", "1"], 1).exits(1);
+    let learnt = |fault: &serde_json::Value| {
+        (
+            fault["condition"].as_str().unwrap().parse().unwrap(),
+            fault["precision"].as_f64().unwrap(),
+        )
+    };
+    faults(&sandbox, "out").iter().map(learnt).collect()
+}
+
+fn sum_of(batch: u64, length: u64) -> Case {
+    format!("dir=wgrad type=f32 layout=nchw input={batch}x1x{length} filter=1x1x1").parse().unwrap()
+}
+
+#[test]
+fn a_fault_that_strikes_one_length_in_seventy_is_not_taken_for_its_first_example() {
+    let found =
+        among_lengths(&["terms > 500 and terms % 71 == 5"], "input = 9x1x253  filter = 1x1x1");
+    let [(condition, precision)] = &found[..] else { panic!("{} faults", found.len()) };
+    let others = (15..100).map(|times| sum_of(1, 71 * times + 5));
+    assert!(others.into_iter().all(|case| condition.holds(&case)), "{condition}");
+    assert!(*precision < 0.1, "{precision}");
+}
+
+#[test]
+fn a_fault_of_one_length_stays_that_beside_another_that_its_sweep_meets() {
+    let found = among_lengths(&["terms == 2277", "batch >= 30"], "input = 9x1x253  filter = 1x1x1");
+    let holding = |case: Case| found.iter().filter(|it| it.0.holds(&case)).count();
+    let holding = [sum_of(9, 253), sum_of(31, 100), sum_of(9, 254), sum_of(2, 3000)].map(holding);
+    assert_eq!(
+        (found.len(), holding),
+        (2, [1, 1, 0, 0]),
+        "{:?}",
+        Vec::from_iter(found.iter().map(|it| it.0.to_string()))
+    );
 }

@@ -49,6 +49,19 @@ impl Profile {
         let Reading::Count(count) = self.0[feature] else { return None };
         Some(count)
     }
+
+    /// Whether it has the other's types and settings, and all its plain sizes but for two.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        let plain = FEATURES.iter().zip(self.0.iter().zip(&other.0));
+        let differing =
+            plain.filter(|(it, (own, its))| own != its && !OF_A_TENSOR.contains(&it.name));
+        let differing = differing.map(|(_, (own, _))| own).collect_vec();
+        differing.len() <= 2 && differing.iter().all(|it| matches!(it, Reading::Count(_)))
+    }
+}
+
+pub(super) fn feature(at: usize) -> &'static Feature {
+    ALL[at]
 }
 
 impl Atom {

@@ -4,6 +4,7 @@
 //! one shrunk example, and the failures that none of them takes in are left to be shrunk in turn.
 
 mod atom;
+mod scatter;
 mod search;
 
 use itertools::Itertools;
@@ -13,7 +14,7 @@ use self::{
     search::{Clause, Search},
 };
 use super::{Age, FaultCondition, Row};
-use crate::conv::Case;
+use crate::conv::{Case, feature::Feature};
 
 /// A fault that needs more has no short condition, and gets one wide one.
 const MOST_ALTERNATIVES: usize = 3;
@@ -21,6 +22,16 @@ const MOST_ALTERNATIVES: usize = 3;
 pub(crate) struct Learnt {
     /// Each alternative, with its rivals.
     alternatives: Vec<(Clause, Vec<Clause>)>,
+    pub line: Option<Line>,
+}
+
+/// A number that is worth sweeping, and the example to sweep it from.
+#[derive(Clone)]
+pub(crate) struct Line {
+    pub example: Case,
+    pub number: &'static Feature,
+    /// Whether the fault has been seen to strike here and there along it.
+    pub is_scattered: bool,
 }
 
 impl Learnt {
@@ -32,10 +43,11 @@ impl Learnt {
         let examples =
             rows.iter().positions(|row| row.age == Age::Example && row.failed > 0).collect_vec();
         let is_fused = rows[*examples.first()?].case.is_fused();
-        let mut examples = examples.into_iter().map(|row| &profiles[row]).collect_vec();
+        let mut examples =
+            examples.into_iter().map(|row| (&rows[row].case, &profiles[row])).collect_vec();
         // An example in a corner of the fault would blur the condition of the rest, so it comes last.
         if (2..=MOST_ALTERNATIVES).contains(&examples.len()) {
-            examples.sort_by_cached_key(|&example| {
+            examples.sort_by_cached_key(|&(_, example)| {
                 let (clause, _) = Search::new(&all, &[example]).best();
                 all.iter()
                     .map(|&(case, failed)| match (holds(&clause, case), failed) {
@@ -46,18 +58,29 @@ impl Learnt {
                     .sum::<usize>()
             });
         }
-        let mut alternatives = Vec::<(Clause, _)>::new();
-        for &example in &examples {
+        let (mut alternatives, mut line) = (Vec::<(Clause, _)>::new(), None);
+        for &(case, example) in &examples {
             let is_open =
                 |case: &Profile| !alternatives.iter().any(|(clause, _)| holds(clause, case));
             if !is_open(example) {
                 continue;
             } else if alternatives.len() == MOST_ALTERNATIVES {
-                alternatives = vec![Search::new(&all, &examples).best()];
+                let examples = examples.iter().map(|it| it.1).collect_vec();
+                (alternatives, line) = (vec![Search::new(&all, &examples).best()], None);
                 break;
             }
             let open = all.iter().copied().filter(|row| is_open(row.0)).collect_vec();
-            alternatives.push(Search::new(&open, &[example]).best());
+            let mut best = Search::new(&open, &[example]).best();
+            if let Some(at) = scatter::doubtful_number(&best.0).filter(|_| line.is_none()) {
+                let wide = scatter::widened(&best.0, at, example, &open);
+                line = Some(Line {
+                    example: case.clone(),
+                    number: atom::feature(at),
+                    is_scattered: wide.is_some(),
+                });
+                best = wide.map_or(best, |wide| (wide, Vec::new()));
+            }
+            alternatives.push(best);
         }
         // Only a condition that asks about fusion covers the engines of a fused graph.
         for (clause, _) in
@@ -65,7 +88,7 @@ impl Learnt {
         {
             clause.insert(0, Atom::fused());
         }
-        Some(Self { alternatives })
+        Some(Self { alternatives, line })
     }
 
     pub fn condition(&self) -> FaultCondition {

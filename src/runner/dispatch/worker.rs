@@ -153,7 +153,7 @@ impl Worker {
     }
 
     /// Keeps it for large cases, which it runs one at a time.
-    pub(in crate::runner) fn reserve_for_large_cases(mut self) -> Self {
+    pub(crate) fn reserve_for_large_cases(mut self) -> Self {
         self.reserve();
         Self { roomy: true, ..self }
     }
@@ -166,7 +166,11 @@ impl Worker {
         self.record.memory.peak = self.record.memory.peak.min(self.record.memory_limit);
     }
 
-    pub(in crate::runner) fn is_retired(&self) -> bool {
+    pub(crate) fn is_roomy(&self) -> bool {
+        self.roomy
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
         matches!(self.life, Life::Retired)
     }
 
