@@ -10,7 +10,7 @@ use crate::conv::{Case, DataType, Direction, Math, Real};
 /// A real pass whose bound is wider than this says nothing.
 const CONCLUSIVE_BOUND: f64 = 0.25;
 
-/// An engine with both keeps the running sum of f32 operands in TF32, as `wgrad` 24 and 47 do.
+/// An engine with both keeps the running sum of f32 operands in TF32.
 pub const SUMS_IN_TF32: [Note; 2] = [Note::DownConvertsInputs, Note::ReducedPrecisionReduction];
 
 /// The error on real data past which an engine is `imprecise`.

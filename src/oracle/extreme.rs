@@ -146,7 +146,7 @@ fn add_sets(case: &Case, operand: usize, sets: &mut Vec<Extremes>) {
             // What is not finite goes beside a clean image first.
             let places = if value.is_finite() { 2..PLACES } else { 0..PLACES };
             let key = mix(case.seed, value.to_bits());
-            let mut places = places.filter_map(|place| {
+            let places = places.filter_map(|place| {
                 let image = images[place as usize % 2];
                 let product = match place {
                     0 => Product::last(case, image),
@@ -161,7 +161,10 @@ fn add_sets(case: &Case, operand: usize, sets: &mut Vec<Extremes>) {
             });
             // A NaN that spreads within an image may be dropped, and the other point with it.
             let axes = if Extremes::may_drop_nan(case) { 1 } else { usize::MAX };
+            // As the residual, a point also lands at its own index, where its sums must have it anyway.
+            let is_residual = operand == 0 && case.fusion.buffer == ResidualBuffer::Input;
             let free = places
+                .filter(|new| !is_residual || new.reached.has(new.index))
                 .find(|new| points.iter().all(|old| !old.reached.may_meet(&new.reached, axes)));
             free.map(|point| points.push(point)).is_none()
         });

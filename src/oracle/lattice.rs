@@ -41,6 +41,18 @@ impl Lattice {
         (0..5).rev().map(along).sum()
     }
 
+    /// Whether it has the element with this logical index.
+    pub(super) fn has(&self, mut index: u64) -> bool {
+        (0..5).filter(|&axis| self.weight[axis] > 0).all(|axis| {
+            let position = index / self.weight[axis];
+            index %= self.weight[axis];
+            let step = self.step[axis].max(1);
+            position
+                .checked_sub(self.first[axis])
+                .is_some_and(|it| it % step == 0 && it / step < self.count[axis])
+        })
+    }
+
     /// Whether the boxes around the two overlap on so many of the first axes.
     pub(super) fn may_meet(&self, other: &Self, axes: usize) -> bool {
         let last = |of: &Self, axis: usize| of.first[axis] + (of.count[axis] - 1) * of.step[axis];

@@ -16,18 +16,21 @@ ANYWHERE inline double unfused(double a, double b) { return __dmul_rn(a, b); }
 #include <math.h>
 #define APART
 #define UNROLL
-ANYWHERE inline double unfused(double a, double b) { volatile double product = a * b; return product; }
+ANYWHERE inline double unfused(double a, double b) {
+  volatile double product = a * b;
+  return product;
+}
 #endif
 
 typedef unsigned long long u64;
 typedef unsigned int u32;
 
 // A 64-bit division costs several times as much as a 32-bit one.
-ANYWHERE inline u64 quotient(u64 a, u64 b) {
-  return (a | b) >> 32 ? a / b : (u32)a / (u32)b;
-}
+ANYWHERE inline u64 quotient(u64 a, u64 b) { return (a | b) >> 32 ? a / b : (u32)a / (u32)b; }
 
-ANYWHERE inline u64 modulo(u64 a, u64 b) { return a < b ? a : a - b < b ? a - b : a - quotient(a, b) * b; }
+ANYWHERE inline u64 modulo(u64 a, u64 b) {
+  return a < b ? a : a - b < b ? a - b : a - quotient(a, b) * b;
+}
 
 // Takes the last digit off a mixed-radix number.
 ANYWHERE inline u64 take_digit(u64& number, u64 radix) {
@@ -89,41 +92,46 @@ struct Pattern {
   u64 key;
   enum : u64 { INTEGERS, THIN, REAL, DISTINCT, POINTS } kind;
   union {
-    struct { u32 amplitude; double scale; } integers;  // DISTINCT too
+    struct {
+      u32 amplitude;
+      double scale;
+    } integers;  // DISTINCT too
     Walk walk;
     struct {
-            double low, width;
-        } real;
-        struct {
-            u64 at[6];
-            double values[6], elsewhere;
-        } points;
+      double low, width;
+    } real;
+    struct {
+      u64 at[6];
+      double values[6], elsewhere;
+    } points;
   };
 };
 
 ANYWHERE inline double integer_of(const Pattern& pattern, u64 index) {
-    u64 bits = mix(pattern.key, index);
-    int magnitude = 1 + (int)((bits >> 32) * pattern.integers.amplitude >> 32);
-    return (bits & 1 ? -magnitude : magnitude) * pattern.integers.scale;
+  u64 bits = mix(pattern.key, index);
+  int magnitude = 1 + (int)((bits >> 32) * pattern.integers.amplitude >> 32);
+  return (bits & 1 ? -magnitude : magnitude) * pattern.integers.scale;
 }
 
 ANYWHERE inline double real_of(const Pattern& pattern, u64 index) {
-    return pattern.real.low + unfused((double)(mix(pattern.key, index) >> 11) * 0x1p-53, pattern.real.width);
+  return pattern.real.low +
+         unfused((double)(mix(pattern.key, index) >> 11) * 0x1p-53, pattern.real.width);
 }
 
 ANYWHERE inline double point_of(const Pattern& pattern, u64 index) {
-    double value = pattern.points.elsewhere;
-    UNROLL for (int point = 0; point < 6; point++) {
-        if (pattern.points.at[point] == index) value = pattern.points.values[point];
-    }
-    return value;
+  double value = pattern.points.elsewhere;
+  UNROLL for (int point = 0; point < 6; point++) {
+    if (pattern.points.at[point] == index) value = pattern.points.values[point];
+  }
+  return value;
 }
 
 // The element at a row-major logical index, before it is rounded to the tensor's type.
 ANYWHERE inline double value_of(const Pattern& pattern, u64 index) {
-    if (pattern.kind == Pattern::THIN) return !holds(pattern.walk, index) ? 0.0 : mix(pattern.key, index) & 1 ? -1.0 : 1.0;
-    if (pattern.kind == Pattern::POINTS) return point_of(pattern, index);
-    return pattern.kind == Pattern::REAL ? real_of(pattern, index) : integer_of(pattern, index);
+  if (pattern.kind == Pattern::THIN)
+    return !holds(pattern.walk, index) ? 0.0 : mix(pattern.key, index) & 1 ? -1.0 : 1.0;
+  if (pattern.kind == Pattern::POINTS) return point_of(pattern, index);
+  return pattern.kind == Pattern::REAL ? real_of(pattern, index) : integer_of(pattern, index);
 }
 
 // The same for a bias or a scale, which alone can be DISTINCT: each integer once in every block.
@@ -142,15 +150,15 @@ struct Epilogue {
 
 // On extreme data: the result's largest finite value, and the range of elements in other images.
 struct Propagation {
-    double largest;
-    u64 clean[2];
+  double largest;
+  u64 clean[2];
 };
 
 // How near to alpha * reference + beta * prior, saturated, an element must be.
 struct Tolerance {
   double alpha, beta, lowest, highest, relative, absolute, unit, resolution, allowance, least_miss;
-    Epilogue epilogue;
-    Propagation propagation;
+  Epilogue epilogue;
+  Propagation propagation;
 };
 
 // The part of a tally that one thread can keep by itself.
@@ -163,8 +171,8 @@ struct Counts {
 // Measures one element, gives what was expected of it, and says if it is a miss. The caller counts
 // the misses.
 template <typename Count>
-ANYWHERE inline bool measure(const Tolerance& tolerance, double reference, double prior, double actual,
-                             Counts<Count>& counts, double& expected) {
+ANYWHERE inline bool measure(const Tolerance& tolerance, double reference, double prior,
+                             double actual, Counts<Count>& counts, double& expected) {
   double product = unfused(tolerance.alpha, reference), carried = unfused(tolerance.beta, prior);
   expected = fmin(fmax(product + carried, tolerance.lowest), tolerance.highest);
   counts.compared++;
@@ -182,7 +190,8 @@ ANYWHERE inline bool measure(const Tolerance& tolerance, double reference, doubl
   } else {
     counts.sharp += fabs(product) >= tolerance.unit || tolerance.alpha == 0;
     if (error > slack && isfinite(tolerance.allowance)) {
-      counts.fractional += fabs(error - unfused(rint(error / tolerance.unit), tolerance.unit)) > slack;
+      counts.fractional +=
+          fabs(error - unfused(rint(error / tolerance.unit), tolerance.unit)) > slack;
     }
   }
   return error - slack > tolerance.allowance && error >= tolerance.least_miss;
@@ -195,23 +204,23 @@ struct Terms {
 
 // Inlined at each of its uses, this would take the compiler seconds.
 ANYWHERE APART inline double smoothly(Epilogue::Function function, double x) {
-    switch (function) {
-        case Epilogue::ELU: return x < 0 ? expm1(x) : x;
-        case Epilogue::SIGMOID: return 1 / (1 + exp(-x));
-        case Epilogue::TANH: return tanh(x);
-        case Epilogue::GELU: return unfused(0.5 * x, erfc(-x * 0.70710678118654752440));
-        default: return x / (1 + exp(-x));
-    }
+  switch (function) {
+    case Epilogue::ELU: return x < 0 ? expm1(x) : x;
+    case Epilogue::SIGMOID: return 1 / (1 + exp(-x));
+    case Epilogue::TANH: return tanh(x);
+    case Epilogue::GELU: return unfused(0.5 * x, erfc(-x * 0.70710678118654752440));
+    default: return x / (1 + exp(-x));
+  }
 }
 
 ANYWHERE inline double activate(const Epilogue& epilogue, double x) {
-    switch (epilogue.function) {
-        case Epilogue::NONE: return x;
-        case Epilogue::RELU: return x < 0 ? 0.0 : x;
-        case Epilogue::RELU6: return x < 0 ? 0.0 : fmin(x, 6.0);
-        case Epilogue::LEAKY_RELU: return x < 0 ? unfused(epilogue.slope, x) : x;
-        default: return smoothly(epilogue.function, x);
-    }
+  switch (epilogue.function) {
+    case Epilogue::NONE: return x;
+    case Epilogue::RELU: return x < 0 ? 0.0 : x;
+    case Epilogue::RELU6: return x < 0 ? 0.0 : fmin(x, 6.0);
+    case Epilogue::LEAKY_RELU: return x < 0 ? unfused(epilogue.slope, x) : x;
+    default: return smoothly(epilogue.function, x);
+  }
 }
 
 ANYWHERE inline double stored(const Tolerance& tolerance, double value) {
@@ -220,7 +229,8 @@ ANYWHERE inline double stored(const Tolerance& tolerance, double value) {
 
 ANYWHERE inline double own_error(const Epilogue& epilogue, double value, double activated) {
   if (activated == value && epilogue.function <= Epilogue::ELU) return 0;
-  return unfused(epilogue.relative, fabs(activated)) + unfused(epilogue.approximation, fmax(fabs(value), 1.0));
+  return unfused(epilogue.relative, fabs(activated)) +
+         unfused(epilogue.approximation, fmax(fabs(value), 1.0));
 }
 
 // As `measure`, for activation(alpha * reference * scale + beta * z + bias). An element is right if
@@ -249,7 +259,8 @@ ANYWHERE inline bool measure_fused(const Tolerance& tolerance, const Terms& term
   counts.customary_misses += error > 0.01 + unfused(0.01, fabs(expected));
 
   // The data also runs negated, so an element is as sharp as it is on the positive side.
-  double unit = unfused(tolerance.unit, scale), positive = fabs(argument), there = stored(tolerance, positive);
+  double unit = unfused(tolerance.unit, scale), positive = fabs(argument),
+         there = stored(tolerance, positive);
   double step = stored(tolerance, positive + unit) - there;
   double hidden = 4 * own_error(epilogue, positive, there) + tolerance.absolute;
   if (rounding >= unfused(tolerance.resolution, scale) || step <= hidden) {
@@ -267,23 +278,23 @@ ANYWHERE inline bool measure_fused(const Tolerance& tolerance, const Terms& term
 // As `measure`, on NaN, infinities and overflow. Where the reference has one the result must, or be
 // its activation's limit, and no other image may change.
 template <typename Count>
-ANYWHERE inline bool measure_extreme(const Tolerance& tolerance, u64 index, double reference, double actual,
-                                     Counts<Count>& counts, double& expected) {
-    const Propagation& rules = tolerance.propagation;
-    const double argument = tolerance.alpha * reference;
-    const double slack = tolerance.epilogue.function == Epilogue::NONE ? 0 : 1.0 / 64;
-    const bool is_ordinary = fabs(argument) <= rules.largest;
-    expected = activate(tolerance.epilogue, is_ordinary ? argument : copysign(1e300, argument));
-    counts.compared++;
-    if (is_ordinary) {
-        counts.non_finite += !isfinite(actual);
-        counts.blind += reference != 0 && actual == 0;
-        return index >= rules.clean[0] && index < rules.clean[1] && !(fabs(actual - expected) <= slack);
-    }
-    counts.sharp++;
-    if (argument != argument || fabs(expected) > 1e100) {
-        expected = argument != argument ? argument : expected * 1e300;
-        return isfinite(actual);
-    }
-    return fabs(actual - expected) > slack;
+ANYWHERE inline bool measure_extreme(const Tolerance& tolerance, u64 index, double reference,
+                                     double actual, Counts<Count>& counts, double& expected) {
+  const Propagation& rules = tolerance.propagation;
+  const double argument = tolerance.alpha * reference;
+  const double slack = tolerance.epilogue.function == Epilogue::NONE ? 0 : 1.0 / 64;
+  const bool is_ordinary = fabs(argument) <= rules.largest;
+  expected = activate(tolerance.epilogue, is_ordinary ? argument : copysign(1e300, argument));
+  counts.compared++;
+  if (is_ordinary) {
+    counts.non_finite += !isfinite(actual);
+    counts.blind += reference != 0 && actual == 0;
+    return index >= rules.clean[0] && index < rules.clean[1] && !(fabs(actual - expected) <= slack);
+  }
+  counts.sharp++;
+  if (argument != argument || fabs(expected) > 1e100) {
+    expected = argument != argument ? argument : expected * 1e300;
+    return isfinite(actual);
+  }
+  return fabs(actual - expected) > slack;
 }

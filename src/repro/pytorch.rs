@@ -53,6 +53,7 @@ struct ExtremeText {
     /// The indices of those that must leave the result not finite.
     due: Vec<u64>,
     clean: Range<u64>,
+    is_nan_negative: bool,
 }
 
 impl ExtremeText {
@@ -63,11 +64,13 @@ impl ExtremeText {
         };
         let due =
             points.iter().filter(|point| is_due(point.sum())).map(|point| point.index).collect();
+        let is_nan_negative =
+            points.iter().any(|it| it.value.is_nan() && it.value.is_sign_negative());
         let points = points
             .iter()
             .map(|point| (point.index, format!("float(\"{:?}\")", point.value)))
             .collect();
-        Self { operand, points, due, clean }
+        Self { operand, points, due, clean, is_nan_negative }
     }
 }
 

@@ -203,7 +203,8 @@ struct Plan {
     Descriptor plan;
     size_t workspace_size = 0;
     bool deterministic;
-    mutable bool rounds_more;  // FFT, Winograd, or sums in TF32
+    mutable bool transforms;  // FFT or Winograd
+    bool sums_in_tf32;
 
     explicit Plan(cudnnHandle_t handle) : handle(handle) {
         Descriptor graph = describe_graph(handle);
@@ -216,9 +217,9 @@ struct Plan {
         SET(engine, ENGINE_GLOBAL_INDEX, INT64, 1, &ENGINE);
         PLANNING(cudnnBackendFinalize(engine));
         deterministic = !NUMERICAL(NONDETERMINISTIC);
-        rounds_more = NUMERICAL(FFT) || NUMERICAL(WINOGRAD) || NUMERICAL(WINOGRAD_TILE_4x4) ||
-                      NUMERICAL(WINOGRAD_TILE_6x6) || NUMERICAL(WINOGRAD_TILE_13x13) ||
-                      (NUMERICAL(DOWN_CONVERT_INPUTS) && NUMERICAL(REDUCED_PRECISION_REDUCTION));
+        transforms = NUMERICAL(FFT) || NUMERICAL(WINOGRAD) || NUMERICAL(WINOGRAD_TILE_4x4) ||
+                     NUMERICAL(WINOGRAD_TILE_6x6) || NUMERICAL(WINOGRAD_TILE_13x13);
+        sums_in_tf32 = NUMERICAL(DOWN_CONVERT_INPUTS) && NUMERICAL(REDUCED_PRECISION_REDUCTION);
 {%- if graph.only_fma %}
         if (NUMERICAL(TENSOR_CORE) || NUMERICAL(DOWN_CONVERT_INPUTS))
             finish(DECLINED, "the engine uses tensor cores or narrows its inputs");
@@ -264,7 +265,7 @@ struct Plan {
                 "cudnnBackendExecute, though the plan was accepted");
 {%- if graph.lacks_notes %}
         static const bool is_winograd = cudaDeviceSynchronize() == cudaSuccess && launches_winograd(pack);
-        rounds_more |= is_winograd;
+        transforms |= is_winograd;
 {%- endif %}
         cudnnBackendDestroyDescriptor(pack);
     }

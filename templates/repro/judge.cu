@@ -261,7 +261,7 @@ struct Bench {
         }
         if (series.is_real()) {
             const double error = error_of(limits, counts);
-            const double bound = plan.rounds_more ? series.wider_bound : series.bound;
+            const double bound = plan.transforms || plan.sums_in_tf32 ? series.wider_bound : series.bound;
             std::printf("the largest error is %.3g units, the bound %.3g\n", error, bound);
             if (error > bound) finish(FAULT, "loss of precision, most of all at" + found.worst);
         }
@@ -303,7 +303,7 @@ struct Bench {
     }
 
     void run(Series series) {
-        if ((series.settles_doubt && ran_dense && !doubt) || (series.spares_transforms && plan.rounds_more) || !has_time()) return;
+        if ((series.settles_doubt && ran_dense && !doubt) || (series.spares_transforms && plan.transforms) || !has_time()) return;
         std::printf("running on %s\n", series.name.c_str());
         ran_dense |= series.leaves_doubt;
         for (const Series::Round& round : series.rounds) {

@@ -15,7 +15,8 @@ struct Plan {
 {%- endif %}
     size_t workspace_size = 0;
     bool deterministic = {{ legacy.deterministic }};
-    bool rounds_more = {{ legacy.transforms }};  // FFT or Winograd
+    bool transforms = {{ legacy.transforms }};  // FFT or Winograd
+    bool sums_in_tf32 = false;
 
     explicit Plan(cudnnHandle_t handle) : handle(handle) {
 {%- for tensor in conv.tensors %}

@@ -47,6 +47,12 @@ data[1] *= torch.randint({{ one_in }}, data[1].shape) == 0
 
 def convolve(device, dtype):
     {% for operand in operands %}{{ operand.name }}{% if !loop.last %}, {% endif %}{% endfor %} = (tensor.to(dtype{% if let Some(format) = memory_format %}, memory_format=torch.{{ format }}{% endif %}).to(device) for tensor in data)
+{%- if let Some(extremes) = extremes %}
+{%- let name = operands[extremes.operand].name %}
+    # The NaN that a GPU makes: all ones, which careless rounding carries into a zero.
+    bits = {2: torch.int16, 4: torch.int32, 8: torch.int64}[{{ name }}.element_size()]
+    {{ name }}.view(bits)[{{ name }}.isnan()] = {% if extremes.is_nan_negative %}-1{% else %}torch.iinfo(bits).max{% endif %}
+{%- endif %}
 {%- for operand in operands %}
 {%- if operand.offset > 0 %}
     {{ operand.name }} = {{ operand.name }}.new_empty({{ operand.offset }} + {{ operand.name }}.numel()).as_strided({{ operand.name }}.shape, {{ operand.name }}.stride(), {{ operand.offset }}).copy_({{ operand.name }})  # unaligned

@@ -96,3 +96,21 @@ fn spreading_and_flushing_are_notes() {
     let narrowed = check(LAYER, Some(Fault::HalfPrecision), Passes::All);
     assert_eq!((narrowed.status, narrowed.spreads, narrowed.flushes), (Status::Pass, false, true));
 }
+
+#[test]
+fn a_point_that_is_the_residual_too_spoils_no_other() {
+    for (activation, reach) in itertools::iproduct!(
+        ["elu", "tanh", "none"],
+        ["pad=2 dilation=4", "pad=1 dilation=2", "pad=0 pad_end=1"]
+    ) {
+        let line = format!(
+            "type=f16 input=1x4x4 filter=4x4x2 {reach} residual=1 residual.buffer=input activation={activation}"
+        );
+        let check = check(&line, None, Passes::All);
+        assert_eq!(
+            (check.status, check.spreads, check.extreme),
+            (Status::Pass, false, true),
+            "{line}"
+        );
+    }
+}

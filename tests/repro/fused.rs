@@ -50,6 +50,22 @@ fn a_runs_failure_is_reproduced_on_both_sides_of_its_data() {
 }
 
 #[test]
+fn an_overflow_behind_a_relu_is_due_of_an_engine_that_sums_in_tf32() {
+    let sandbox = Sandbox::new();
+    let line = format!("{CASE} bias=true activation=relu algo=direct");
+    let args = ["run", "-e", &line, "--device", "cpu", "--out", "run"];
+    sandbox.run_planted(r#"[{"fault": "saturates"}]"#, &args).exits(1);
+    sandbox.write(
+        "run/results.jsonl",
+        sandbox.read("run/results.jsonl").replace(r#""algo":"direct""#, r#""algo":"engine(0)""#),
+    );
+    sandbox.run(&["repro", "run", "-o", "repro.cu"]).exits(0);
+    let program = Reproducer::build(sandbox);
+    program.run("").exits(RIGHT);
+    program.run("saturates_in_tf32").exits(FAULT);
+}
+
+#[test]
 fn what_the_legacy_call_cannot_fuse_is_refused() {
     for (settings, cause) in [
         ("bias=true activation=tanh", "no activation but ReLU"),

@@ -98,6 +98,24 @@ fn a_script_passes_a_right_result_and_counts_wrong_elements() {
 }
 
 #[test]
+#[ignore = "needs CONVSPEC_TEST_PYTHON, a Python with PyTorch"]
+fn a_script_has_the_very_nan_of_its_run_and_sees_it_dropped() {
+    for (kind, bits) in [("f32", "32"), ("bf16", "16")] {
+        let sandbox = Sandbox::new();
+        let line = format!("{CASE} type={kind} layout=nhwc algo=direct");
+        let args = ["run", "-e", &line, "--device", "cpu", "--out", "run"];
+        sandbox.run_planted(r#"[{"fault": "nan_dropped"}]"#, &args).exits(1);
+        let script = sandbox.run(&["repro", "run", "--framework", "pytorch"]).exits(0).stdout;
+        run(&script, "").exits(RIGHT);
+        run(&script, "actual[actual.isnan()] = 0").exits(FAULT);
+        // As rounding that carries out of the bits of all ones does.
+        let careless =
+            format!("    x = x.masked_fill(x.view(bits) == 2 ** ({bits} - 1) - 1, 0)\n    return ");
+        run(&script.replacen("    return ", &careless, 1), "").exits(FAULT);
+    }
+}
+
+#[test]
 #[ignore = "needs python3"]
 fn without_pytorch_a_script_confirms_nothing() {
     let sandbox = Sandbox::new();

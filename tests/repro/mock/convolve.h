@@ -149,6 +149,8 @@ inline cudnnStatus_t convolve(const View (&t)[3], int written, const Window& win
     if (fault("off_by_one")) sums[last] += 1;
     if (fault("reads_workspace")) sums[0] += *(float*)workspace;
     if (fault("reads_before_operand")) sums[0] += ((float*)t[first].data)[-1];
+    if (fault("saturates_in_tf32"))
+        for (double& sum : sums) sum = std::clamp(sum, -1e30, 1e30);
     if (fault("drops_nan")) std::replace_if(sums.begin(), sums.end(), [](double sum) { return sum != sum; }, 0.0);
     if (fault("errs_at_a_third")) sums[last / 3] += 1;
     // Only dense integers hold a 2.

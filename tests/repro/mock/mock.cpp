@@ -141,9 +141,15 @@ static Numbers proposals(const Node& heuristics) {
     return all;
 }
 
+static Numbers notes() {
+    if (!fault("saturates_in_tf32")) return {};
+    return {CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION};
+}
+
 cudnnStatus_t cudnnBackendGetAttribute(void* node, cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                                        int64_t most, int64_t* count, void* values) {
     const Numbers kept = name == CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE ? Numbers{WORKSPACE}
+                         : name == CUDNN_ATTR_ENGINE_NUMERICAL_NOTE       ? notes()
                          : name == CUDNN_ATTR_ENGINEHEUR_RESULTS          ? proposals(*(Node*)node)
                                                                           : ((Node*)node)->values[name];
     *count = kept.size();

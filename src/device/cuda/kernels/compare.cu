@@ -17,8 +17,8 @@ struct Compare {
   u64 shape[5], rank;
   u64 reference, reference_type, first_element, elements;
   u64 guarded, from, watch;
-    // How many runs apart two neighbours in the reference lie in the frame.
-    u64 runs_apart;
+  // How many runs apart two neighbours in the reference lie in the frame.
+  u64 runs_apart;
   Tally* tally;
 };
 
@@ -68,19 +68,20 @@ __device__ inline void locate_miss(const Compare& job, u64 index, Tally& tally) 
 }
 
 __device__ inline double reference_at(const Compare& job, u64 index) {
-    index -= job.first_element;
-    return job.reference_type == F64 ? ((const double*)job.reference)[index] : ((const float*)job.reference)[index];
+  index -= job.first_element;
+  return job.reference_type == F64 ? ((const double*)job.reference)[index]
+                                   : ((const float*)job.reference)[index];
 }
 
 // Elements of 2 or 4 bytes, in one load.
 __device__ inline void load_four(int size, u64 address, u32 (&bits)[4]) {
-    if (size == 2) {
-        const ushort4 all = *(const ushort4*)address;
-        bits[0] = all.x, bits[1] = all.y, bits[2] = all.z, bits[3] = all.w;
-    } else {
-        const uint4 all = *(const uint4*)address;
-        bits[0] = all.x, bits[1] = all.y, bits[2] = all.z, bits[3] = all.w;
-    }
+  if (size == 2) {
+    const ushort4 all = *(const ushort4*)address;
+    bits[0] = all.x, bits[1] = all.y, bits[2] = all.z, bits[3] = all.w;
+  } else {
+    const uint4 all = *(const uint4*)address;
+    bits[0] = all.x, bits[1] = all.y, bits[2] = all.z, bits[3] = all.w;
+  }
 }
 
 // Elements whose loads are in flight together.
@@ -101,47 +102,52 @@ __device__ __forceinline__ void compare_with(const Compare& job, Measure is_miss
   u64 digest = 0;
 
   const int in_run = RUN / size;
-    const u64 runs = frame.slots / in_run, in_patch = 32 * job.runs_apart;
-    const bool may_be_even = EVENLY && (size == 2 || size == 4) && job.prior.kind != Content::DATA && job.watch == ~0ull;
-    for (u64 turn = thread_number(); turn < runs + in_patch; turn += thread_count()) {
-        // A warp's threads take runs whose references lie side by side.
-        const u64 within = modulo(turn, in_patch);
-        const u64 first = (turn - within + within % 32 * job.runs_apart + within / 32) * in_run;
-        if (first >= frame.slots) continue;
-        Cursor cursor;
-        if (may_be_even && cursor.is_even(frame, first, in_run)) {
-            const u64 last = cursor.index + (in_run - 1) * frame.step;
-            if (last < job.first_element || cursor.index >= job.first_element + job.elements) continue;
-            if (cursor.index >= job.first_element && last < job.first_element + job.elements) {
-                u32 missed = 0;
+  const u64 runs = frame.slots / in_run, in_patch = 32 * job.runs_apart;
+  const bool may_be_even =
+      EVENLY && (size == 2 || size == 4) && job.prior.kind != Content::DATA && job.watch == ~0ull;
+  for (u64 turn = thread_number(); turn < runs + in_patch; turn += thread_count()) {
+    // A warp's threads take runs whose references lie side by side.
+    const u64 within = modulo(turn, in_patch);
+    const u64 first = (turn - within + within % 32 * job.runs_apart + within / 32) * in_run;
+    if (first >= frame.slots) continue;
+    Cursor cursor;
+    if (may_be_even && cursor.is_even(frame, first, in_run)) {
+      const u64 last = cursor.index + (in_run - 1) * frame.step;
+      if (last < job.first_element || cursor.index >= job.first_element + job.elements) continue;
+      if (cursor.index >= job.first_element && last < job.first_element + job.elements) {
+        u32 missed = 0;
 #pragma unroll 1
-                for (int start = 0; start < in_run; start += AT_ONCE) {
-                    const u64 index = cursor.index + start * frame.step;
-                    u32 bits[AT_ONCE];
-                    double references[AT_ONCE], expected;
-                    load_four(size, frame.address + (first + start) * size, bits);
+        for (int start = 0; start < in_run; start += AT_ONCE) {
+          const u64 index = cursor.index + start * frame.step;
+          u32 bits[AT_ONCE];
+          double references[AT_ONCE], expected;
+          load_four(size, frame.address + (first + start) * size, bits);
 #pragma unroll
-                    for (int at = 0; at < AT_ONCE; at++) references[at] = reference_at(job, index + at * frame.step);
+          for (int at = 0; at < AT_ONCE; at++)
+            references[at] = reference_at(job, index + at * frame.step);
 #pragma unroll
-                    for (int at = 0; at < AT_ONCE; at++) {
-                        const u64 own = index + at * frame.step;
-                        digest += mix(bits[at], own);
-                        missed |= is_miss(own, references[at], 0.0, decode<double>(type, bits[at]), counts, expected) << (start + at);
-                    }
-                }
-                for (u64 index = cursor.index; missed; missed >>= 1, index += frame.step) {
-                    if (missed & 1 && index >= job.from) counts.misses++, locate_miss(job, index, block);
-                }
-                continue;
-            }
+          for (int at = 0; at < AT_ONCE; at++) {
+            const u64 own = index + at * frame.step;
+            digest += mix(bits[at], own);
+            missed |=
+                is_miss(own, references[at], 0.0, decode<double>(type, bits[at]), counts, expected)
+                << (start + at);
+          }
         }
-        cursor = {};
+        for (u64 index = cursor.index; missed; missed >>= 1, index += frame.step) {
+          if (missed & 1 && index >= job.from) counts.misses++, locate_miss(job, index, block);
+        }
+        continue;
+      }
+    }
+    cursor = {};
 #pragma unroll 1
     for (u64 slot = first; slot < first + in_run; slot++) {
       const u64 bits = load_bits(size, frame.address, slot);
       if (!cursor.move_to(frame, slot)) {
         if (job.guarded && (bits ^ noise(frame.address + slot * size)) << (64 - 8 * size)) {
-          atomicAdd(&block.strays[(slot >= frame.first) + (slot >= frame.first + frame.span)], 1ull);
+          atomicAdd(&block.strays[(slot >= frame.first) + (slot >= frame.first + frame.span)],
+                    1ull);
         }
         continue;
       }
@@ -149,7 +155,7 @@ __device__ __forceinline__ void compare_with(const Compare& job, Measure is_miss
       if (in_slab >= job.elements) continue;
 
       double reference = reference_at(job, index);
-            double prior = job.prior.kind != Content::DATA
+      double prior = job.prior.kind != Content::DATA
                          ? 0.0
                          : decode<double>(type, encode(type, value_of(job.prior.pattern, index)));
       double actual = decode<double>(type, bits), expected;
@@ -187,26 +193,31 @@ __device__ __forceinline__ void compare_with(const Compare& job, Measure is_miss
 }
 
 __device__ inline void compare_plain(const Compare& job) {
-    compare_with<true>(job, [&](u64, double reference, double prior, double actual, Counts<u32>& counts, double& expected) {
+  compare_with<true>(job, [&](u64, double reference, double prior, double actual,
+                              Counts<u32>& counts, double& expected) {
     return measure(job.tolerance, reference, prior, actual, counts, expected);
   });
 }
 
 __device__ inline void compare_steps(const CompareFused& job) {
-    compare_with<false>(job.plain, [&](u64 index, double reference, double z, double actual, Counts<u32>& counts, double& expected) {
+  compare_with<false>(job.plain, [&](u64 index, double reference, double z, double actual,
+                                     Counts<u32>& counts, double& expected) {
     const u64 channel = modulo(quotient(index, job.in_channel), job.plain.shape[1]);
     const int type = (int)job.channel_type;
-    const Terms terms = {reference, held(job.scale, type, channel, 1), z, held(job.bias, type, channel, 0)};
+    const Terms terms = {reference, held(job.scale, type, channel, 1), z,
+                         held(job.bias, type, channel, 0)};
     return measure_fused(job.plain.tolerance, terms, actual, counts, expected);
   });
 }
 
 __device__ inline void compare_extremes(const Compare& job) {
-    compare_with<true>(job, [&](u64 index, double reference, double, double actual, Counts<u32>& counts, double& expected) {
-        // Nearly all are zeros.
-        if (reference == 0 && actual == 0 && job.tolerance.epilogue.function <= Epilogue::ELU) return counts.compared++, expected = 0, false;
-        return measure_extreme(job.tolerance, index, reference, actual, counts, expected);
-    });
+  compare_with<true>(job, [&](u64 index, double reference, double, double actual,
+                              Counts<u32>& counts, double& expected) {
+    // Nearly all are zeros.
+    if (reference == 0 && actual == 0 && job.tolerance.epilogue.function <= Epilogue::ELU)
+      return counts.compared++, expected = 0, false;
+    return measure_extreme(job.tolerance, index, reference, actual, counts, expected);
+  });
 }
 
 struct Digest {

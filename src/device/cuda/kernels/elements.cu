@@ -42,7 +42,7 @@ __device__ inline T decode(int type, u64 bits) {
   }
 }
 
-// `value` is no NaN.
+// A NaN stays one only in f32 and f64.
 __device__ inline u64 encode(int type, double value) {
   switch (type) {
     case F64: return (u64)__double_as_longlong(value);
@@ -59,7 +59,7 @@ __device__ inline u64 encode(int type, double value) {
 
 // The same for any value.
 __device__ inline u64 encode_any(int type, double value) {
-    return value != value ? ~0ull >> (64 - 8 * size_of(type) + !signbit(value)) : encode(type, value);
+  return value != value ? ~0ull >> (64 - 8 * size_of(type) + !signbit(value)) : encode(type, value);
 }
 
 __device__ inline u64 thread_number() { return (u64)blockIdx.x * BLOCK + threadIdx.x; }

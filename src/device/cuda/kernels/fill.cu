@@ -35,12 +35,12 @@ struct Cursor {
     }
     left = position == 0 ? following : 0;
     return position == 0;
-    }
+  }
 
-    // Moves to a first slot, and says whether so many from there hold elements of one row.
-    __device__ inline bool is_even(const Frame& frame, u64 slot, int count) {
-        return move_to(frame, slot) && left >= count - 1;
-    }
+  // Moves to a first slot, and says whether so many from there hold elements of one row.
+  __device__ inline bool is_even(const Frame& frame, u64 slot, int count) {
+    return move_to(frame, slot) && left >= count - 1;
+  }
 };
 
 // A thread takes so many bytes of a frame at a time, which has a whole number of such runs.
@@ -52,7 +52,10 @@ __device__ inline u64 noise(u64 address) {
 
 struct Content {
   enum : u64 { BYTE, NOISE, DATA } kind;
-  union { unsigned char byte; Pattern pattern; };
+  union {
+    unsigned char byte;
+    Pattern pattern;
+  };
 };
 
 struct Fill {
@@ -65,39 +68,39 @@ struct Fill {
 // A run of elements that step alike. With the type and the pattern fixed, it has no branch.
 template <int TYPE, typename Value>
 __device__ inline void fill_evenly(ulonglong2* place, u64 index, u64 step, Value value) {
-    constexpr int BITS = TYPE == F32 ? 32 : 16;
+  constexpr int BITS = TYPE == F32 ? 32 : 16;
 #pragma unroll 1
-    for (int half = 0; half < 2; half++) {
-        u64 words[2] = {};
+  for (int half = 0; half < 2; half++) {
+    u64 words[2] = {};
 #pragma unroll
-        for (int at = 0; at < 128 / BITS; at++, index += step) {
-            words[at * BITS / 64] |= encode(TYPE, value(index)) << at * BITS % 64;
-        }
-        place[half] = ulonglong2{words[0], words[1]};
+    for (int at = 0; at < 128 / BITS; at++, index += step) {
+      words[at * BITS / 64] |= encode(TYPE, value(index)) << at * BITS % 64;
     }
+    place[half] = ulonglong2{words[0], words[1]};
+  }
 }
 
 template <int TYPE>
 __device__ inline bool fill_evenly(ulonglong2* place, u64 index, u64 step, const Pattern& pattern) {
-    if (pattern.kind == Pattern::INTEGERS) {
-        fill_evenly<TYPE>(place, index, step, [&](u64 at) { return integer_of(pattern, at); });
-    } else if (pattern.kind == Pattern::REAL) {
-        fill_evenly<TYPE>(place, index, step, [&](u64 at) { return real_of(pattern, at); });
-    } else {
-        return false;
-    }
-    return true;
+  if (pattern.kind == Pattern::INTEGERS) {
+    fill_evenly<TYPE>(place, index, step, [&](u64 at) { return integer_of(pattern, at); });
+  } else if (pattern.kind == Pattern::REAL) {
+    fill_evenly<TYPE>(place, index, step, [&](u64 at) { return real_of(pattern, at); });
+  } else {
+    return false;
+  }
+  return true;
 }
 
 // Whether so many elements from `index` on, `step` apart, may have one of the pattern's points.
 __device__ inline bool may_have_point(const Pattern& pattern, u64 index, u64 step, u64 count) {
-    bool found = false;
+  bool found = false;
 #pragma unroll
-    for (int point = 0; point < 6; point++) {
-        const u64 past = pattern.points.at[point] - index;
-        if (past < count * step) found |= modulo(past, step) == 0;
-    }
-    return found;
+  for (int point = 0; point < 6; point++) {
+    const u64 past = pattern.points.at[point] - index;
+    if (past < count * step) found |= modulo(past, step) == 0;
+  }
+  return found;
 }
 
 __device__ inline void fill_frame(const Fill& job) {
@@ -114,19 +117,20 @@ __device__ inline void fill_frame(const Fill& job) {
       continue;
     }
     if (job.elements.kind == Content::DATA && cursor.is_even(job.frame, slot, RUN / size)) {
-            const Pattern& pattern = job.elements.pattern;
-            if (pattern.kind == Pattern::POINTS && !may_have_point(pattern, cursor.index, job.frame.step, RUN / size)) {
-                const u64 ones = size == 8 ? 1 : size == 4 ? 0x0000000100000001ull : 0x0001000100010001ull;
-                const u64 same = encode(type, pattern.points.elsewhere) * ones;
-                place[0] = place[1] = ulonglong2{same, same};
-                continue;
-            }
-            if (type == F32 && fill_evenly<F32>(place, cursor.index, job.frame.step, pattern)) continue;
-            if (type == F16 && fill_evenly<F16>(place, cursor.index, job.frame.step, pattern)) continue;
-            if (type == BF16 && fill_evenly<BF16>(place, cursor.index, job.frame.step, pattern)) continue;
-        }
-        cursor = {};
-        u64 low = 0;
+      const Pattern& pattern = job.elements.pattern;
+      if (pattern.kind == Pattern::POINTS &&
+          !may_have_point(pattern, cursor.index, job.frame.step, RUN / size)) {
+        const u64 ones = size == 8 ? 1 : size == 4 ? 0x0000000100000001ull : 0x0001000100010001ull;
+        const u64 same = encode(type, pattern.points.elsewhere) * ones;
+        place[0] = place[1] = ulonglong2{same, same};
+        continue;
+      }
+      if (type == F32 && fill_evenly<F32>(place, cursor.index, job.frame.step, pattern)) continue;
+      if (type == F16 && fill_evenly<F16>(place, cursor.index, job.frame.step, pattern)) continue;
+      if (type == BF16 && fill_evenly<BF16>(place, cursor.index, job.frame.step, pattern)) continue;
+    }
+    cursor = {};
+    u64 low = 0;
 #pragma unroll 1
     for (int part = 0; part < RUN / 8; part++) {
       u64 word = 0;
