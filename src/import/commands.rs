@@ -1,43 +1,60 @@
 //! A tool's commands in what people paste: behind prompts and variables, in backticks, and among output.
 
+/// Words that may stand before arguments, where the program is not named.
+const MOST_BEFORE: usize = 32;
+
 pub(super) struct Command<'a> {
     pub line: usize,
-    /// Those after the program's name, or else all, up to a pipe or a redirection. A backslash that
-    /// joined two lines is a word.
+    /// Its arguments, or else all its words, up to a pipe or a redirection. A backslash that joined two
+    /// lines is a word.
     pub words: Vec<&'a str>,
-    pub names_program: bool,
+    /// Whether something stood before the arguments: the program's name, a variable or a label.
+    pub runs_program: bool,
 }
 
-/// The commands of a text, whether or not they have one of these names, which are in lower case.
-pub(super) fn commands<'a>(text: &'a str, names: &[&str]) -> Vec<Command<'a>> {
+/// What a program's commands are known by.
+pub(super) struct Tool {
+    /// In lower case.
+    pub names: &'static [&'static str],
+    /// Whether these words can only be its arguments, whatever stands before them.
+    pub takes: fn(&[&str]) -> bool,
+}
+
+/// The commands of a text, be they this tool's or not.
+pub(super) fn commands<'a>(text: &'a str, tool: &Tool) -> Vec<Command<'a>> {
     let (mut lines, mut commands) = (text.lines().zip(1..), Vec::new());
     while let Some((first, line)) = lines.next() {
         let mut all = words(first);
         while all.last() == Some(&"\\")
             && let Some((next, _)) = lines.next()
         {
-            all.extend(words(next));
+            // A shell's prompt for the rest of a command, or Markdown's mark of a quotation.
+            all.extend(words(next).into_iter().skip_while(|word| *word == ">"));
         }
         for words in
             all.split(|word| ["&&", "||", ";", "`"].contains(word)).filter(|it| !it.is_empty())
         {
-            let start = (1..words.len())
-                .find(|&at| is_program(words[at - 1], names) && are_arguments(&words[at..]));
-            let is_for_the_shell =
-                |word: &str| word.starts_with(['|', '>', '&']) || word.starts_with("2>");
-            let own = words[start.unwrap_or(0)..]
-                .iter()
-                .copied()
-                .take_while(|word| !is_for_the_shell(word));
-            commands.push(Command { line, words: own.collect(), names_program: start.is_some() });
+            let from = |at: usize| until_the_shell(&words[at..]);
+            let named = (1..words.len())
+                .find(|&at| is_program(words[at - 1], tool.names) && are_arguments(&words[at..]));
+            let start = named
+                .or_else(|| (0..words.len().min(MOST_BEFORE)).find(|&at| (tool.takes)(from(at))))
+                .unwrap_or(0);
+            commands.push(Command { line, words: from(start).to_vec(), runs_program: start > 0 });
         }
     }
     commands
 }
 
 /// Whether a line runs the program.
-pub(super) fn runs(line: &str, names: &[&str]) -> bool {
-    commands(line, names).iter().any(|command| command.names_program)
+pub(super) fn runs(line: &str, tool: &Tool) -> bool {
+    commands(line, tool).iter().any(|command| command.runs_program)
+}
+
+fn until_the_shell<'w, 'a>(words: &'w [&'a str]) -> &'w [&'a str] {
+    let is_for_the_shell =
+        |word: &&str| word.starts_with(['|', '>', '&']) || word.starts_with("2>");
+    words.split(is_for_the_shell).next().unwrap_or_default()
 }
 
 /// A path or a variable may stand for it, and a label may end in a colon.

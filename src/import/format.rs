@@ -96,9 +96,9 @@ fn code(line: &str) -> String {
     code
 }
 
-/// Whether a `#` after this start of a line ends a prompt, such as `root@host:~#`.
+/// Whether a `#` after this start of a line ends a prompt, such as `root@host:~#` or `(base) [root@host src]#`.
 fn is_prompt(start: &str) -> bool {
-    start.contains('@') && !start.contains([' ', '#'])
+    start.contains('@') && !start.contains('#') && !start.ends_with(' ')
 }
 
 fn starts_statement(line: &str) -> bool {

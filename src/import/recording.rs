@@ -10,7 +10,7 @@ use super::{
     sheet::Found,
     tally::Seen,
 };
-use crate::conv::{Algo, Case, DataType, Math, Pick, Recorded, Selector, Version};
+use crate::conv::{Algo, Case, CaseDraft, DataType, Math, Pick, Recorded, Selector, Version};
 
 /// Smaller batches past this many are sampled.
 const BATCHES: u64 = 256;
@@ -156,8 +156,9 @@ fn size(case: &Case) -> Vec<u64> {
 }
 
 /// What a case has in common with the same layer's at any batch and size.
-fn layer(case: &Case) -> String {
-    let name = case.to_string();
-    let others = name.split(' ').filter(|setting| !setting.starts_with("input="));
-    others.chain([&*case.geometry.in_channels.to_string()]).join(" ")
+fn layer(case: &Case) -> CaseDraft {
+    let mut draft = case.draft();
+    draft.geometry.batch = 0;
+    draft.geometry.axes_mut().iter_mut().for_each(|axis| axis.input = 0);
+    draft
 }

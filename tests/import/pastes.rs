@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::{
     common::Sandbox,
-    support::{PLAIN_LOG, cases, error, places, warnings},
+    support::{PLAIN_LOG, cases, error, imported, places, warnings},
 };
 
 /// Each tool's command, a line of its output, and its case.
@@ -25,6 +25,7 @@ const COMMANDS: [(&str, &str, &str); 2] = [
 fn a_command_is_found_in_any_surroundings() {
     for (command, output, case) in COMMANDS {
         let (program, arguments) = command.split_once(' ').unwrap();
+        let cut = command.split_at(command.rfind(" -").unwrap());
         for text in [
             format!("$ {command}"),
             format!("(env) me@node-3:~/build$ {command} 2>&1 | tee log"),
@@ -35,10 +36,34 @@ fn a_command_is_found_in_any_surroundings() {
             format!("Running `{command}` fails, though benchdnn and MIOpenDriver are built."),
             format!("It fails:\n```sh\ncd build && make -j8\n{command}\n```\nAny idea?"),
             format!("```\n{arguments}\n```"),
+            format!("[root@host build]# {command}"),
+            format!("(base) root@host:/work# {command}"),
+            format!("$ {program} \\\n> {arguments}"),
+            format!("$ {} \\\n> {}", cut.0, cut.1),
+            format!("$ {}\n  {}", cut.0, cut.1),
+            format!("$BIN {arguments}"),
+            format!("| command | time |\n|--|--|\n| {arguments} | 3 |"),
             format!("$ {command}\n[  3][DST][0:0:1] exp: 9 got: 8\n{output}\ntests:1 passed:0"),
         ] {
             assert_eq!((cases(&text), warnings(&text)), (vec![case.to_owned()], vec![]), "{text}");
         }
+    }
+}
+
+#[test]
+fn no_convolution_is_passed_over_beside_a_command_that_names_its_program() {
+    for (text, count, gaps) in [
+        ("MIOpenDriver conv -F 1 -n 2\n$DRIVER conv -F 1 -n 3\n- conv -F 1 -n 4", 3, 0),
+        ("MIOpenDriver conv -F 1\nMIOpenDriver --version\nmake MIOpenDriver -j 8", 1, 0),
+        ("MIOpenDriver conv -F 1\nMIOpenDriver CAInferfp16 -n 2", 1, 1),
+        ("benchdnn --dir=BWD_D ic1oc1iw4kw1\nrun: --conv --dir=\"BWD_D\" ic2oc1iw4kw1", 2, 0),
+        ("benchdnn --deconv ic1oc1iw4kw1\nbenchdnn --conv ic1oc1iw4kw1", 1, 1),
+        ("benchdnn --batch=absent\n0:FAILED __REPRO: --conv ic1oc1iw4kw1", 1, 1),
+    ] {
+        let imported = imported(text);
+        let found =
+            (imported.tests, imported.spec.matches("gap = ").count(), imported.warnings.len());
+        assert_eq!(found, (count, gaps, gaps), "{text}");
     }
 }
 
@@ -113,6 +138,13 @@ net = torch.nn.Conv2d(4, 6, kernel_size=[3, 1], padding=[1, 0], stride=[2, 1], d
         "type=f32 layout=nhwc input=2x4x7x9 filter=6x2x3x1 stride=2x1 pad=1x0 groups=2 math=fma";
     assert_eq!(cases(script), ["fwd", "dgrad", "wgrad"].map(|dir| format!("dir={dir} {rest}")));
     assert!(error(script.lines().last().unwrap()).contains("lacks `data = "));
+    assert_eq!(
+        cases(&format!("{script}\nConvolutionParams\n  data_type = CUDNN_DATA_FLOAT")),
+        cases(script)
+    );
+    assert!(cases(&script.replace("torch.float", "torch.unsupported"))[0].contains("type=bf16"));
+    assert_eq!(warnings(&format!("torch.backends.cudnn.deterministic = True\n{script}")).len(), 1);
+    assert!(error(&script.replace("Conv2d", "ConvTranspose2d")).contains("convspec verify"));
     let sandbox = Sandbox::new();
     sandbox.write("train.py", "import torch\nnet = torch.nn.Conv2d(3, 8, 3)\n");
     for command in ["import", "list"] {
@@ -137,6 +169,6 @@ fn a_compressed_log_reads_as_the_plain_one_unless_it_is_cut() {
         sandbox.write("log", &packed);
         assert_eq!(sandbox.run(&["import", "log"]).exits(0).stdout, plain);
         sandbox.write("log", &packed[..packed.len() - 30]);
-        sandbox.run(&["import", "log"]).exits(2).says("cannot read log");
+        sandbox.run(&["import", "log"]).exits(2).says("The archive is cut short");
     }
 }

@@ -43,7 +43,7 @@ fn a_fault_at_a_smaller_batch_is_told_in_the_users_terms() {
     assert!(batches(&sandbox).starts_with("66"));
     assert_eq!(sandbox.read("o/model.conv"), MODEL);
     let page = sandbox.read("o/report.html");
-    for text in [opening, "<svg", "drop_last=True", "3 and 5 for 4", "rounding gives"] {
+    for text in [opening, "<svg", "drop_last=True", "for 4, use 3 or 5", "rounding gives"] {
         assert!(page.contains(text), "{text}");
     }
     // A quarter of the products are missing, which is half of the norm.

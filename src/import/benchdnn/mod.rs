@@ -11,7 +11,7 @@ use options::Options;
 use problem::Problem;
 
 use super::{
-    commands::{self, Command},
+    commands::{self, Command, Tool},
     findings::{Location, Refusal, cited},
     pasted,
     sheet::{self, Sheet},
@@ -24,17 +24,26 @@ use crate::{
 
 /// How often `--batch` may be followed for one file.
 const BATCHES: usize = 10_000;
-/// The program, and the label before the arguments that it prints for each problem.
-const NAMES: [&str; 2] = ["benchdnn", "__repro"];
+/// The second name is the label before the arguments that it prints for each problem.
+const TOOL: Tool = Tool { names: &["benchdnn", "__repro"], takes: states_a_problem };
 
 pub(super) fn marks(line: &str) -> bool {
     is_option(line.trim_start())
         || line.split([' ', '\t', '`']).any(problem::resembles)
-        || commands::runs(line, &NAMES)
+        || commands::runs(line, &TOOL)
 }
 
 fn is_option(word: &str) -> bool {
     word.strip_prefix("--").is_some_and(|name| name.starts_with(|c: char| c.is_ascii_lowercase()))
+}
+
+/// Whether the words are options and then sound problems, and nothing else.
+fn states_a_problem(words: &[&str]) -> bool {
+    let is_problem = |word: &&str| problem::resembles(word) && Problem::parse(word).is_ok();
+    let is_setting = |word: &&str| is_option(word) || word.starts_with("-v") || *word == "\\";
+    words.first().is_some_and(|word| is_option(word))
+        && words.iter().any(is_problem)
+        && words.iter().all(|word| is_setting(word) || is_problem(word))
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
@@ -49,18 +58,18 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
         variants: 0,
         has_commands: false,
     };
-    let mut commands = commands::commands(text, &NAMES);
-    reader.has_commands = commands.iter().any(|command| command.names_program);
+    let mut commands = commands::commands(text, &TOOL);
+    reader.has_commands = commands.iter().any(|command| command.runs_program);
     if !reader.has_commands {
         return reader.file(&path, &text.replace('`', " "), 0);
     }
     // A line of arguments goes on with the command before it.
     commands.retain(|it| {
-        it.names_program
+        it.runs_program
             || it.words.first().is_some_and(|word| is_option(word) || problem::resembles(word))
     });
-    for Command { line, words, names_program } in commands {
-        if names_program {
+    for Command { line, words, runs_program } in commands {
+        if runs_program {
             reader.options = Options::default();
         }
         reader.file(&path, &words.join(" ").replace(" \\ ", " \\\n"), line - 1);
@@ -142,17 +151,25 @@ impl Reader<'_> {
     fn token(&mut self, token: &str, place: &Location) -> Result<(), Refusal> {
         if let Some(option) = token.strip_prefix("--") {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            let value = value.trim_matches(['"', '\'']);
             if name != "batch" {
                 return self.options.set(name, value, place);
             }
-            if let Err(cause) = self.batch(value, place) {
-                self.sheet.stop(place.clone(), cause);
+            match self.batch(value, place) {
+                // A report's author has the file, and its failing problems follow in the output.
+                Err(cause) if self.has_commands => return Err(Refusal::Foreign(cause)),
+                Err(cause) => self.sheet.stop(place.clone(), cause),
+                Ok(()) => {}
             }
         } else if !(token.is_empty() || token.starts_with("-v")) {
             self.variants += self.options.variants();
             if self.variants > sheet::TESTS {
                 let cause = format!("this is past the limit of {} tests for a file", sheet::TESTS);
                 self.sheet.stop(place.clone(), cause);
+            } else if self.options.driver.as_deref() == Some("deconv") {
+                return Err(Refusal::Foreign(
+                    "`--deconv` is not read: a spec states it with `transposed`".to_owned(),
+                ));
             } else if let Some(driver) = &self.options.driver {
                 return Err(Refusal::OtherWork(format!("`--{driver}` is not a convolution")));
             } else {

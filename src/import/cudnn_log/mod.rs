@@ -4,6 +4,7 @@ mod backend;
 mod fields;
 mod habits;
 mod legacy;
+mod recorded;
 mod records;
 
 use std::{
@@ -15,19 +16,18 @@ use std::{
 use fields::Node;
 pub(super) use habits::{Habits, TensorCores};
 use itertools::Itertools;
+pub use recorded::Recorded;
 use records::{Ending, Record};
 
 use super::{
-    findings::{ImportError, Loss, Refusal, Warning},
+    findings::{Loss, Refusal},
     graph, pasted,
-    recording::Program,
     sheet::Sheet,
     tally::Tally,
-    writing,
 };
 use crate::{
     compiler::printable,
-    conv::{Direction, Pick, Version},
+    conv::{Direction, Version},
 };
 
 /// The starts of the legacy functions' names that compute something else, with what that is.
@@ -91,22 +91,6 @@ pub(super) fn marks(line: &str) -> bool {
     records::header(line).is_some()
 }
 
-/// A log as the spec of a recording.
-#[derive(Clone, Debug)]
-pub struct Recorded {
-    /// The spec, unless the log holds no convolution that one can state.
-    pub spec: Option<String>,
-    /// The distinct convolutions.
-    pub tests: usize,
-    pub cudnn: Option<Version>,
-    /// What was found out of the program, in sentences.
-    pub findings: Vec<String>,
-    /// What was left out or changed, each with how often.
-    pub remarks: Vec<String>,
-    /// Whether some log ends early or has a hole.
-    pub is_partial: bool,
-}
-
 /// What has been read of one or more logs.
 #[derive(Debug, Default)]
 pub struct CudnnLog {
@@ -140,49 +124,6 @@ impl CudnnLog {
         let gpus = self.gpus.iter().map(|name| printable(name)).join(" and ");
         let on = if self.gpus.is_empty() { "" } else { " on " };
         (!versions.is_empty()).then(|| format!("cuDNN {versions}{on}{gpus}"))
-    }
-
-    /// The convolutions that were executed, under a comment of `heading` and the remarks. `gaps` are
-    /// those that the log does not show. One that was `stopped` on purpose may end anywhere.
-    pub fn recorded(
-        self,
-        heading: &str,
-        frameworks: &BTreeSet<Pick>,
-        mut gaps: Vec<String>,
-        stopped: bool,
-    ) -> Recorded {
-        let mut sheet = Sheet::new("");
-        let cudnn = self.versions.last().copied();
-        let program = cudnn.map(|it| Program::new(it, frameworks, &self.habits, &self.tally.cases));
-        let distinct = self.tally.cases.len();
-        self.tally.write_to(&mut sheet, program.as_ref());
-        let findings = program.map(|it| it.findings).unwrap_or_default();
-        let (tests, warnings) = match sheet.finish() {
-            Ok(both) => both,
-            Err(ImportError::Empty { warnings, .. }) => (Vec::new(), warnings),
-            Err(error) => unreachable!("a tally keeps within a sheet's limits: {error}"),
-        };
-        let is_unread = |it: &Warning| it.loss == Loss::Unread && !stopped;
-        let (lost, others): (Vec<_>, Vec<_>) =
-            warnings.iter().partition(|it| it.loss == Loss::LeftOut || is_unread(it));
-        gaps.extend(lost.into_iter().map(Warning::as_calls));
-        let comments = Vec::from_iter(
-            heading
-                .lines()
-                .map(str::to_owned)
-                .chain(findings.clone())
-                .chain(others.into_iter().map(Warning::as_calls)),
-        );
-        let spec = (!tests.is_empty()).then(|| writing::readable(&comments, &gaps, &tests));
-        let remarks = warnings.iter().map(Warning::as_calls).collect();
-        Recorded {
-            spec,
-            tests: distinct,
-            cudnn,
-            findings,
-            remarks,
-            is_partial: warnings.iter().any(is_unread),
-        }
     }
 
     /// Reads a log that people may have cut or pasted, and returns [`Self::library`].

@@ -10,8 +10,8 @@ pub(super) const OPERATION: &str = "CBAInfer";
 
 /// Its own flags, which win over those of `conv`.
 #[rustfmt::skip]
-pub(super) const FLAGS: [Flag; 8] = [
-    ("batchsize", "n", "32"), ("fusion_mode", "F", "0"), ("fusion_mode", "J", "0"),
+pub(super) const FLAGS: [Flag; 9] = [
+    ("batchsize", "n", "32"), ("in_d", "!", "1"), ("fusion_mode", "F", "0"), ("fusion_mode", "J", "0"),
     ("activMode", "m", "3"), ("bnMode", "M", "0"),
     ("alpha", "A", "1"), ("beta", "B", "0"), ("gamma", "G", "1"),
 ];

@@ -4,9 +4,10 @@ mod flags;
 mod fused;
 
 use flags::Flags;
+use itertools::Itertools;
 
 use super::{
-    commands::{Command, commands},
+    commands::{Command, Tool, commands},
     findings::{Refusal, cited},
     sheet::{Found, Sheet},
     tensors::{self, Extent},
@@ -15,17 +16,28 @@ use crate::conv::{
     Axis, Case, CaseDraft, DataType, Direction, Keyword, Layout, Role, fusion::Fusion,
 };
 
-const NAMES: [&str; 1] = ["miopendriver"];
+const TOOL: Tool = Tool { names: &["miopendriver"], takes: is_convolution };
 
 pub(super) fn marks(line: &str) -> bool {
-    commands(line, &NAMES).iter().any(|command| command.names_program || is_convolution(command))
+    commands(line, &TOOL).iter().any(|it| it.runs_program || is_convolution(&it.words))
 }
 
 pub(super) fn read(text: &str, sheet: &mut Sheet) {
-    let mut commands = commands(text, &NAMES);
-    // Where the driver is named, the other lines are a shell's, or its output.
-    let is_named = commands.iter().any(|command| command.names_program);
-    commands.retain(|it| !is_named || it.names_program || is_convolution(it));
+    let starts_with_a_flag = |it: &Command<'_>| it.words.first().is_some_and(|word| is_flag(word));
+    // Mail and web pages wrap a long line, with no backslash.
+    let wrapped = commands(text, &TOOL).into_iter().coalesce(|mut command, next| {
+        if !is_convolution(&command.words) || next.runs_program || !starts_with_a_flag(&next) {
+            return Err((command, next));
+        }
+        command.words.extend(next.words);
+        Ok(command)
+    });
+    let mut commands = wrapped.collect_vec();
+    // Where the driver is run, the other lines are a shell's or its output, or only ask for its version.
+    let is_run = commands.iter().any(|command| command.runs_program);
+    commands.retain(|it| {
+        !is_run || (it.runs_program && !starts_with_a_flag(it)) || is_convolution(&it.words)
+    });
     for Command { line, mut words, .. } in commands {
         words.retain(|word| *word != "\\");
         let mut changes = Vec::new();
@@ -42,9 +54,13 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
     }
 }
 
-fn is_convolution(command: &Command<'_>) -> bool {
-    let has_flags = command.words.get(1).is_some_and(|word| word.starts_with('-') || *word == "\\");
-    has_flags && !matches!(data_type(command.words[0]), Err(Refusal::OtherWork(_)))
+fn is_flag(word: &str) -> bool {
+    word.starts_with('-') && !word.trim_start_matches('-').is_empty()
+}
+
+fn is_convolution(words: &[&str]) -> bool {
+    let has_flags = words.get(1).is_some_and(|word| is_flag(word) || *word == "\\");
+    has_flags && !matches!(data_type(words[0]), Err(Refusal::OtherWork(_)))
 }
 
 fn data_type(operation: &str) -> Result<DataType, Refusal> {
@@ -56,6 +72,10 @@ fn data_type(operation: &str) -> Result<DataType, Refusal> {
         Some(name) if name.ends_with(|c: char| c.is_ascii_digit()) => {
             Err(tensors::unknown_type(name))
         }
+        None if operation.starts_with("CAInfer") => Err(Refusal::Foreign(format!(
+            "{} is not read: write it as `CBAInfer -J 5`",
+            cited(operation)
+        ))),
         _ => Err(Refusal::OtherWork(format!("{} is not a convolution", cited(operation)))),
     }
 }

@@ -16,6 +16,9 @@ const LISTS: [&str; 5] = ["padding", "stride", "dilation", "dimA", "strideA"];
 const SINGLES: [&str; 7] =
     ["data_type", "groups", "deterministic", "allow_tf32", "type", "nbDims", "tensor_format"];
 
+const DETERMINISM: &str =
+    "`deterministic = true` is dropped: engines that PyTorch would then pass over are checked too";
+
 pub(super) fn marks(line: &str) -> bool {
     line.contains(START) && starts_block(&words(line)) || script::marks(line)
 }
@@ -28,7 +31,11 @@ pub(super) fn read(text: &str, sheet: &mut Sheet) {
     // Structured logs hold the whole message on one line, with its line ends spelled out.
     let lines = text.lines().zip(1..);
     let lines = lines.flat_map(|(line, number)| line.split("\\n").map(move |part| (part, number)));
-    if !lines.clone().any(|(line, _)| line.contains(START) && starts_block(&words(line))) {
+    let count = |is: fn(&str) -> bool| lines.clone().filter(|(line, _)| is(line)).count();
+    let blocks = count(|line| line.contains(START) && starts_block(&words(line)));
+    // A whole block has the sizes of three tensors, and one that is cut says less than the script before it.
+    if blocks == 0 || (count(script::marks) >= blocks && text.matches("dimA").count() < 3 * blocks)
+    {
         return script::read(lines, sheet);
     }
     let mut open: Option<Block<'_>> = None;
@@ -195,9 +202,7 @@ impl<'a> Block<'a> {
             }
         }
         if matches!(self.word(None, "deterministic"), Some("true" | "1")) {
-            let cause = "`deterministic = true` is dropped: engines that PyTorch would then pass \
-                         over are checked too";
-            sheet.changed(sheet.at(self.line), cause);
+            sheet.changed(sheet.at(self.line), DETERMINISM);
         }
         let mut found = Found::new(case, Direction::ALL.to_vec());
         if let Some((direction, number)) = self.algorithm {

@@ -13,18 +13,24 @@ const DATA: &str = "data = torch.randn([";
 const LAYER: &str = "net = torch.nn.Conv";
 
 pub(super) fn marks(line: &str) -> bool {
-    line.contains(LAYER)
+    after(line, LAYER)
+        .is_some_and(|rest| ["1d(", "2d(", "3d("].iter().any(|it| rest.starts_with(it)))
         && ["kernel_size=[", "padding=[", "dilation=["].iter().all(|it| line.contains(it))
 }
 
 pub(super) fn read<'a>(lines: impl Iterator<Item = (&'a str, usize)>, sheet: &mut Sheet) {
-    let (mut data, mut forbids_tf32) = (None, false);
+    let (mut data, mut forbids_tf32, mut is_deterministic) = (None, false, false);
     for (line, number) in lines {
         if let Some(value) = after(line, "cudnn.allow_tf32 = ") {
             forbids_tf32 = value.starts_with("False");
         }
+        is_deterministic = after(line, "cudnn.deterministic = ")
+            .map_or(is_deterministic, |it| it.starts_with("True"));
         data = after(line, DATA).or(data);
         if marks(line) {
+            if is_deterministic {
+                sheet.changed(sheet.at(number), super::DETERMINISM);
+            }
             match case(data.take(), line, forbids_tf32) {
                 Ok(case) => sheet.add_once(number, &Found::new(case, Direction::ALL.to_vec())),
                 Err(refusal) => sheet.refuse(sheet.at(number), refusal),
@@ -51,6 +57,8 @@ fn case(data: Option<&str>, layer: &str, forbids_tf32: bool) -> Result<Case, Ref
     let name = after(data, "dtype=torch.")
         .and_then(|it| it.split([',', ')']).next())
         .ok_or_else(|| lacks("dtype="))?;
+    // PyTorch has a word for each of cuDNN's float types but one.
+    let name = if name == "unsupported" { "bf16" } else { name };
     let data_type = DataType::from_word(name).ok_or_else(|| tensors::unknown_type(name))?;
     let layout = if data.contains("channels_last") { Layout::Nhwc } else { Layout::Nchw };
     let math = if forbids_tf32 && data_type == DataType::F32 { Math::Fma } else { Math::Default };
