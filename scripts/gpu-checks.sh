@@ -5,11 +5,11 @@
 #
 # Without -b and -t it builds both with cargo. On a machine without cargo, bring the wheel's program
 # and the binary of `cargo test --release --lib --no-run`. With -d, the stages that can
-# run under a second cuDNN do so too. `crosscheck` needs PyTorch, `record` and `verify` also torchvision and JAX,
-# and reproducers need nvcc.
+# run under a second cuDNN do so too. `crosscheck`, `extreme` and `picks` need PyTorch,
+# `record` and `verify` also torchvision and JAX, and reproducers need nvcc.
 set -uo pipefail
 
-readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record verify hunt chain bench speed)
+readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record picks verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
 while getopts o:d:b:t: flag; do
   case $flag in
@@ -121,19 +121,33 @@ stage_record() {
   recorded record-jax jax.hlo python3 "$root/scripts/jax_model.py" && excused causal "$out/record-causal.conv"
 }
 
-# verified PROGRAM CODES TEXT: its recording must hold the text.
+# PyTorch executes the networks' layers, and must take the engine of `algo = pytorch` in each.
+picks() {
+  "$convspec" list --format json resnet50 mobilenet_v2 r3d18 wav2vec2 --set 'batch = 3' --set "$2" 2>/dev/null |
+    step "$1" 0 "$convspec" verify --out "$out/$1" --tag recorded --passes exact --known catalogue \
+      -- python3 "$root/scripts/torch_cases.py" "${@:3}" && ! grep 'ran another engine' "$out/$1.log"
+}
+
+stage_picks() { picks picks 'type = f32 | bf16' && picks picks-no-tf32 'type = f32' --no-tf32; }
+
+# verified PROGRAM TEXT [LAUNCHER...]: its recording must hold the text, and only known faults may show.
 verified() {
-  step "$1" "$2" "$convspec" verify --out "$out/$1" -- python3 "$root/scripts/torch_programs.py" "$1" &&
-    grep -q "$3" "$out/$1/model.conv"
+  local name=verify-$1 launcher=("${@:3}")
+  ((${#launcher[@]})) || launcher=(python3)
+  step "$name" 0 "$convspec" verify --out "$out/$name" --known catalogue \
+    -- "${launcher[@]}" "$root/scripts/torch_programs.py" "$1" && grep -q "$2" "$out/$name/model.conv"
 }
 
 # Where MobileNetV2 fails, the errata file must make PyTorch's own gradients right.
 stage_verify() {
-  verified benchmark '0 1' pytorch_benchmark && verified tf32 0 'allows TF32' &&
-    verified no_tf32 0 'forbids TF32' && verified compiled 0 PyTorch && verified varying 0 spatial &&
-    verified resnet 0 nearby && verified hifigan 0 nearby && verified mobilenet '0 1' nearby || return 1
+  local programs=$root/scripts/torch_programs.py
+  verified benchmark pytorch_benchmark && verified tf32 'allows TF32' &&
+    verified no_tf32 'forbids TF32' && verified compiled PyTorch && verified varying spatial &&
+    verified distributed 'input = 4x' python3 -m torch.distributed.run --standalone --nproc-per-node 2 &&
+    verified resnet nearby && verified hifigan nearby &&
+    step mobilenet '0 1' "$convspec" verify --out "$out/mobilenet" -- python3 "$programs" mobilenet || return 1
   grep -q '^PASSED ' "$out/mobilenet.log" || CUDNN_ERRATA_JSON_FILE=$(realpath "$out/mobilenet/errata.json") \
-    step gradients 0 python3 "$root/scripts/torch_programs.py" gradients
+    step gradients 0 python3 "$programs" gradients
 }
 
 # What a hunt finds beyond the catalogue counts against convspec until a reproducer shows it.
@@ -191,7 +205,8 @@ stage_speed() {
     run first-warm 0 -e "$tiny algo=implicit_gemm" &&
     CONVSPEC_PLANT='[{"fault": "abort", "algo": "gemm"}]' run restarts 1 -e "$tiny algo=legacy" &&
     run small-cases 0 "$small" --set 'cover = sample(80)' --known catalogue &&
-    run small-precompiled 0 "$small" --set 'cover = sample(800)' --set 'layout = nhwc' --skip-compiled &&
+    run small-precompiled 0 "$small" --set 'cover = sample(800)' --set 'layout = nhwc' \
+      --skip-compiled --known catalogue &&
     step speed 0 python3 "$root/scripts/benchmark.py" "$convspec" "$out/speed" -- \
       "$specs/networks/resnet50.conv" --threads 12 && cat "$out/speed.log"
 }

@@ -26,7 +26,7 @@ Examples:
   convspec run -e 'type=f16 input=8x64x56x56 filter=64x64x3x3 pad=1'
   convspec help language                     the reference for specs
 
-Exit codes: 0 all as expected, 1 failures, 2 bad arguments or spec, 3 the machine (no GPU, no
+Exit codes: 0 all as expected, 1 failures, 2 bad arguments or spec, 3 the machine (no GPU, no \
 library, disk), 4 incomplete, 128 plus the signal when interrupted."
 )]
 struct Cli {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     DataType, Direction, Geometry, Invalid, Keyword, Layout, Math, Mode, Placement, Probe, Real,
-    Role, Shape, Storage,
+    Role, Scalar, Shape, Storage,
     fusion::{Fusion, ResidualBuffer},
 };
 
@@ -121,9 +121,9 @@ impl Case {
         let [low, high] = case.values;
         let scalar = case.scalar_type();
         let numbers = [
-            ("alpha", scalar.round(case.alpha.0)),
-            ("beta", scalar.round(case.beta.0)),
-            ("`values`", high.0 - low.0),
+            (Scalar::Alpha, scalar.round(case.alpha.0)),
+            (Scalar::Beta, scalar.round(case.beta.0)),
+            (Scalar::Values, high.0 - low.0),
         ];
         if let Some((what, _)) = numbers.into_iter().find(|(_, number)| !number.is_finite()) {
             return Err(Invalid::NotFinite { what });
@@ -147,9 +147,10 @@ impl Case {
         } else if self.probe.is_some() {
             return Err(Invalid::FusedProbe);
         }
-        for (what, number) in
-            [("`residual`", self.fusion.residual), ("a slope", self.fusion.activation.slope)]
-        {
+        for (what, number) in [
+            (Scalar::Residual, self.fusion.residual),
+            (Scalar::Slope, self.fusion.activation.slope),
+        ] {
             if !self.scalar_type().round(number.0).is_finite() {
                 return Err(Invalid::NotFinite { what });
             }

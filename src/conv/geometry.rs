@@ -206,7 +206,8 @@ impl Geometry {
             ("the number of filters", self.out_channels),
             ("`groups`", self.groups),
         ])?;
-        for (side, channels) in [("input", self.in_channels), ("output", self.out_channels)] {
+        for (side, channels) in [(Role::Input, self.in_channels), (Role::Output, self.out_channels)]
+        {
             if !channels.is_multiple_of(self.groups) {
                 return Err(Invalid::Groups { side, channels, groups: self.groups });
             }

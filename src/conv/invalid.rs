@@ -13,7 +13,7 @@ pub enum Invalid {
     #[error("{what} is 0, but must be at least 1")]
     Zero { what: &'static str },
     #[error("{groups} groups do not divide {channels} {side} channels")]
-    Groups { side: &'static str, channels: u64, groups: u64 },
+    Groups { side: Role, channels: u64, groups: u64 },
     #[error(
         "filter has {filter} input channels and input has {input}: {}",
         channel_fix(*.filter, *.input, *.groups)
@@ -33,7 +33,7 @@ pub enum Invalid {
     #[error("{role}.strides = {strides} {problem}")]
     Strides { role: Role, strides: Shape, problem: &'static str },
     #[error("{what} must be a finite number that the case's types can hold")]
-    NotFinite { what: &'static str },
+    NotFinite { what: Scalar },
     #[error("`values` needs its lower end first, and cannot be 0..0")]
     Values,
     #[error(
@@ -57,6 +57,22 @@ pub enum Invalid {
     ResidualShape { input: Shape, result: Shape },
     #[error("`residual.buffer = input` needs an input of the result's type, layout and strides")]
     ResidualStorage,
+}
+
+/// A real number among a case's settings.
+#[derive(Clone, Copy, Debug, PartialEq, derive_more::Display)]
+#[allow(missing_docs, reason = "each is named for its key")]
+pub enum Scalar {
+    #[display("alpha")]
+    Alpha,
+    #[display("beta")]
+    Beta,
+    #[display("`values`")]
+    Values,
+    #[display("`residual`")]
+    Residual,
+    #[display("a slope")]
+    Slope,
 }
 
 impl Invalid {

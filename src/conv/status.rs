@@ -1,6 +1,6 @@
 //! The words for how a check ended and whom that concerns, which specs use too.
 
-use super::keywords;
+use super::{Keyword, keywords};
 
 keywords! {
     /// How a check ended. The order is worst first, and a case takes the least of its checks.
@@ -33,6 +33,15 @@ keywords! {
 }
 
 impl Status {
+    /// Its word where it fails a case, as a pass or a refusal does against an `expect`.
+    pub(crate) fn as_finding(self) -> &'static str {
+        match self {
+            Self::Pass => "not declined",
+            Self::Unsupported => "nothing ran",
+            _ => self.word(),
+        }
+    }
+
     /// Whether this is a finding: any status worse than a pass.
     pub fn is_failure(self) -> bool {
         self < Self::Pass

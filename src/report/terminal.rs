@@ -27,7 +27,7 @@ const EXAMPLES: usize = 5;
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{BOLD}{}{BOLD:#}\n", self.opening())?;
+        writeln!(f, "{BOLD}{}{BOLD:#}\n", self.lone_opening())?;
         self.write_failures(f)?;
         self.write_fault_examples(f)?;
         write_advice(f, "", self.model_advice())?;

@@ -108,7 +108,7 @@ impl Files {
         for (class, test) in counted_tests(summary).into_iter().chain(about_the_run(summary)) {
             junit.add(class, test)?;
         }
-        junit.opening = summary.opening();
+        junit.opening = summary.lone_opening();
         summary.written = (staging.out().to_owned(), junit.finish(&mut staging)?);
         if !options.spare_failures_file {
             staging.add(FAILURES_FILE, failures)?;

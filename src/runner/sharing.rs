@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{MemoryLimit, PoolOptions, dispatch::Worker};
 use crate::{
     compiler::CaseNode,
-    conv::{Bytes, cost::Estimate},
+    conv::{Bytes, estimate::Estimate},
     device::DeviceError,
     outcome::{DeviceInfo, DeviceKind, Work},
 };

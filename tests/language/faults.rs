@@ -104,6 +104,9 @@ fn a_fault_that_would_be_too_wide_or_cannot_match_is_refused() {
         ("out_of_bounds", "pass", "one of crash"),
         ("sm = 90", "reach = everyone", "one of default, autotune, direct"),
         ("max(pad)", "max(paddle)", "paddle"),
+        ("9.14..9.19", "9.19..9.14", "this range is empty"),
+        ("sm = 90", "sm = 100..90", "this range is empty"),
+        ("max(pad)", "transposed == true and max(pad)", "written as `transposed`"),
         ("input = 2x1x1", "", "input"),
     ] {
         let errors = messages(&BLOCK.replace(from, to));

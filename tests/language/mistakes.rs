@@ -16,6 +16,16 @@ fn warned(text: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_number_that_is_too_large_is_blamed_on_its_own_key() {
+    let others = "residual = 1\n\n\n\ninput = 1x1x4  filter = 1x1x1\n\n\n\n";
+    assert_hints(
+        &format!("{others}activation = leaky_relu(1e300)"),
+        "leaky_relu(1e300)",
+        "residual = 1",
+    );
+}
+
+#[test]
 fn a_transposed_layer_is_not_told_to_add_groups() {
     let layer = "input=2x64x8x8x8 filter=64x32x2x2x2 stride=2";
     assert_hints(&format!("dir=dgrad {layer}"), "write `transposed = true`", "groups = 2");

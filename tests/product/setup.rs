@@ -10,6 +10,9 @@ fn init_writes_a_spec_that_runs_and_never_overwrites_one() {
         .run(&["run", "starter.conv", "--device", "cpu", "--filter", "awkward"])
         .exits(0)
         .says("PASSED");
+    sandbox.run(&["init", "faults.conv", "--from", "catalogue"]).exits(0);
+    sandbox.run(&["list", "faults.conv"]).exits(0).says("wide_padding");
+    sandbox.run(&["init", "night.conv", "--from", "nightly"]).exits(2).says("resnet50");
     sandbox.write("mine.conv", "# mine");
     sandbox.run(&["init", "mine.conv"]).exits(2).says("mine.conv exists already");
     assert_eq!(sandbox.read("mine.conv"), "# mine");

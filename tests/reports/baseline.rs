@@ -57,7 +57,8 @@ fn a_failure_that_comes_to_a_first_choice_is_news() {
     sandbox.run(&["report", "minor", "--baseline", "run"]).exits(0);
     run("engine(1):wrong@0 engine(4):wrong@2", "9.15.0").write(&sandbox, "first");
     let ran = sandbox.run(&["report", "first", "--baseline", "run"]).exits(1);
-    ran.says("1 failure, 1 on a default pick; 1 known").says("more programs than in the baseline");
+    ran.says("1 new failure, 1 on a default pick; 1 known")
+        .says("more programs than in the baseline");
 }
 
 #[test]

@@ -68,7 +68,9 @@ fn a_fault_of_both_versions_on_a_default_pick_makes_the_page_red() {
         let [old, _] = upgrade();
         let [new, _] = upgrade();
         let (sandbox, ran) = compare(&old, &on(cudnn, new));
-        ran.exits(1).says("IN BOTH wide_padding").says("ran in both; a default pick fails");
+        ran.exits(1)
+            .says("IN BOTH wide_padding")
+            .says("FAILED a default pick fails; no regression");
         let title = r#"<h1 class="bad">Failed, as a default pick fails"#;
         assert!(sandbox.read("d/junit.xml").contains(r#"<failure type="default_pick""#));
         assert!(sandbox.read("d/report.html").contains(title));

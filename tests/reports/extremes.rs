@@ -19,7 +19,7 @@ fn the_first_line_tells_them_apart() {
     assert_eq!(first(SATURATES, &[]), "2 failures, only on NaN, infinity or overflow");
     assert_eq!(
         first(BOTH, &[]),
-        "1 failure, 1 on a default pick; 1 more only on NaN, infinity or overflow"
+        "1 failure, 1 on a default pick, and 1 more only on NaN, infinity or overflow"
     );
     let verdict = first(BOTH, &["--set=recorded = 9.19.0"]);
     assert!(

@@ -281,7 +281,7 @@ fn a_users_time_limit_that_holds_alone_is_only_an_incident() {
         worker.end(true);
         assert_eq!(worker.ready(), "alone 0");
         assert_eq!(worker.pass(0), "alone 1");
-        assert!(worker.pass(1).contains("did not recur"));
+        assert!(worker.pass(1).contains("ran alone without trouble"));
         assert_eq!(worker.gaps(), "");
     });
 }

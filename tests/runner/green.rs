@@ -71,7 +71,7 @@ fn a_known_crash_in_planning_does_not_stand_for_a_check() {
 fn a_hunt_names_the_engine_that_a_known_crash_keeps_out() {
     let sandbox = Sandbox::new();
     known(&sandbox, "fwd = direct  dgrad = direct", "crash");
-    let sentence = "The known fault old_news kept direct out of";
+    let sentence = "of direct did not run: the known fault old_news";
     sandbox.run(&[&HUNT[..], &["--known", "known.conv"]].concat()).exits(0).says(sentence);
     for report in ["out/junit.xml", "out/report.html"] {
         assert!(sandbox.read(report).contains(sentence), "{report}");

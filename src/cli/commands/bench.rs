@@ -12,11 +12,11 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  convspec bench specs/networks/resnet50.conv
+  convspec bench resnet50
   convspec bench -e 'type=f16 layout=nhwc input=[60..68, 64, 56, 56] filter=64x64x3x3 pad=1'
   convspec bench layers.conv --registry tuned.jsonl --out before
 
-Each case's fastest engine among those that passed goes into the registry, for `algo = tuned`.
+Each case's fastest engine among those that passed goes into the registry, for `algo = tuned`. \
 The exit codes are those of `convspec run`.")]
 pub(crate) struct Args {
     #[command(flatten)]

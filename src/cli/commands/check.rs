@@ -11,7 +11,7 @@ use crate::{
         specs::SpecArgs,
     },
     compiler::{Entry, JobGraph, printable},
-    conv::{Bytes, cost::Estimate},
+    conv::{Bytes, estimate::Estimate},
     plumbing::{counted, roughly},
     runner::MemoryLimit,
 };
@@ -19,9 +19,9 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  convspec check specs/networks
+  convspec check resnet50
   convspec check sweep.conv --set 'batch = 1 | 256'
-  convspec check specs/nightly.conv --gpus 8 --format json")]
+  convspec check nightly --gpus 8 --format json")]
 pub(crate) struct Args {
     #[command(flatten)]
     specs: SpecArgs,

@@ -22,7 +22,7 @@ Examples:
   convspec devices
   convspec devices --cudnn /opt/cudnn/lib
 
-The exit code is 3 where `--device gpu` could not run, or where this cuDNN lacks a part or a library
+The exit code is 3 where `--device gpu` could not run, or where this cuDNN lacks a part or a library \
 that some of its engines need.")]
 pub(crate) struct Args {
     /// The cuDNN to load, as a file or a folder, in place of the first that is found

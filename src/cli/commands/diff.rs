@@ -13,9 +13,9 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Exits with 1 on a regression: a case that newly fails, fails for more programs, no longer runs, or is
-missing. So it does where a default pick of the new run fails, unless --known excuses that. Otherwise
-it exits with 4 if either run is incomplete, an old failure was not checked again, or the runs cannot
+Exits with 1 on a regression: a case that newly fails, fails for more programs, no longer runs, or is \
+missing. So it does where a default pick of the new run fails, unless --known excuses that. Otherwise \
+it exits with 4 if either run is incomplete, an old failure was not checked again, or the runs cannot \
 be compared.
 
 Examples:
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     pub max_slowdown: Option<MaxSlowdown>,
 
     /// Write a page, a summary, JUnit and errata into this folder [default with --max-slowdown: NEW/diff]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     pub out: Option<PathBuf>,
 
     #[command(flatten)]

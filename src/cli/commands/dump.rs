@@ -11,13 +11,13 @@ use npyz::WriterBuilder;
 use crate::{
     checker::{Checker, Dumped, Peers},
     cli::{
-        exit::{Exit, Stop, print},
+        exit::{Exit, Stop, print, say},
         running::DeviceArgs,
         specs::SpecArgs,
     },
     conv::{Case, Keyword, Real, TensorName},
     device::{Device, DeviceRequest},
-    oracle::Pass,
+    oracle::{Data, Pass},
     outcome::Work,
     plumbing::{remove_if_present, replace_file},
     runner::{Demand, DeviceChoice, PoolOptions, allot},
@@ -25,9 +25,9 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Writes x.npy, w.npy and y.npy as f64, in N, C, spatial order: the pass's two operands, and the
-reference with alpha and beta applied. With beta, prior.npy is what the result's buffer held. A fused
-case adds scale.npy, z.npy and bias.npy as it has them, and its result has the fused steps applied.
+Writes x.npy, w.npy and y.npy as f64, in N, C, spatial order: the pass's two operands, and the \
+reference with alpha and beta applied. With beta, prior.npy is what the result's buffer held. A fused \
+case adds scale.npy, z.npy and bias.npy as it has them, and its result has the fused steps applied. \
 Several cases get a numbered folder each. The device is `auto` unless one is named.
 
 Examples:
@@ -69,6 +69,11 @@ pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
 
     for (number, entry) in graph.entries.iter().enumerate() {
         let case = &graph.cases[entry.case.0 as usize].case;
+        if args.pass == Pass::Extreme && Data::extreme_sets(case).is_empty() {
+            say(format_args!(
+                "note: {case} has no extreme data, so these are the exact pass's integers"
+            ));
+        }
         let dump = checker.dump(case, args.pass)?;
         let Some(out) = &args.out else {
             print(|out| show(out, case, &dump))?;

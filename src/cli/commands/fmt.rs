@@ -17,8 +17,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  convspec fmt specs
-  convspec fmt --check specs")]
+  convspec fmt model.conv
+  convspec fmt --check .")]
 pub(crate) struct Args {
     /// Spec files, folders of them, or `-` to format standard input to standard output
     #[arg(value_name = "SPEC", required = true)]

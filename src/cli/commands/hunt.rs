@@ -32,7 +32,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-The specs give the space to draw cases from. Without one, the built-in space does. A file of faults
+The specs give the space to draw cases from. Without one, the built-in space does. A file of faults \
 is rechecked: each is still there, narrowed, gone or not rechecked.
 
 Examples:
@@ -40,7 +40,7 @@ Examples:
   convspec hunt --max-time 10h --known catalogue --known last-night --out night
   convspec hunt night/faults.conv --max-time 5m
 
-Exit codes: 0 no new fault, 1 a new one, 2 bad arguments or spec, 3 the machine,
+Exit codes: 0 no new fault, 1 a new one, 2 bad arguments or spec, 3 the machine, \
 4 nothing was checked, a crash was not traced or a fault not rechecked, 128 + the signal when interrupted.")]
 #[command(mut_arg("max_time", |arg| arg.help("How long to hunt, such as 8h")))]
 #[command(mut_arg("fail_fast", |arg| arg.help("Stop at the first new fault")))]

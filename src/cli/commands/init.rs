@@ -1,5 +1,6 @@
 //! `convspec init`.
 
+use clap::builder::PossibleValuesParser;
 use std::{
     fs::File,
     io::{ErrorKind, Write},
@@ -16,17 +17,22 @@ use crate::{
 #[command(after_help = "\
 Examples:
   convspec init
-  convspec init my_model.conv")]
+  convspec init my_model.conv
+  convspec init space.conv --from hunt")]
 pub(crate) struct Args {
     /// The file to write, which must not exist yet
     #[arg(default_value = "starter.conv")]
     file: PathBuf,
+    /// The shipped spec to copy, such as resnet50, hunt or catalogue
+    #[arg(long, value_name = "NAME", default_value = "starter", value_parser = PossibleValuesParser::new(shipped::standalone()))]
+    #[arg(hide_possible_values = true)]
+    from: String,
 }
 
 pub(crate) fn run(args: Args) -> Result<Exit, Stop> {
     let name = args.file.to_string_lossy();
     match File::create_new(&args.file)
-        .and_then(|mut file| file.write_all(shipped::named("starter").as_bytes()))
+        .and_then(|mut file| file.write_all(shipped::named(&args.from).as_bytes()))
     {
         Ok(()) => {
             let word = quoted(&name);

@@ -7,7 +7,7 @@ use crate::{
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-An editor starts this, and talks to it on standard input and output. docs/editors.md has the set-up
+An editor starts this, and talks to it on standard input and output. docs/editors.md has the set-up \
 for Neovim, Vim and VS Code.
 
 Examples:

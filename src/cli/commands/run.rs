@@ -16,7 +16,7 @@ Examples:
   convspec run -e 'type=f16 input=8x64x56x56 filter=64x64x3x3 pad=1'
   convspec run nightly --max-time 10h --out night
 
-Exit codes: 0 all as expected, 1 failures, 2 bad arguments or spec, 3 the machine,
+Exit codes: 0 all as expected, 1 failures, 2 bad arguments or spec, 3 the machine, \
 4 incomplete, 128 + the signal when interrupted.")]
 pub(crate) struct Args {
     #[command(flatten)]

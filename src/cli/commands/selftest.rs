@@ -28,7 +28,7 @@ Examples:
   convspec selftest
   convspec selftest --device cpu --quick
 
-Exit codes: 0 every fault caught with its right status and no alarm without one, 1 otherwise,
+Exit codes: 0 every fault caught with its right status and no alarm without one, 1 otherwise, \
 2 bad arguments, 3 the machine.")]
 pub(crate) struct Args {
     /// Plant each fault in a few small cases only

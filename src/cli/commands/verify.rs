@@ -30,7 +30,7 @@ const STOPPED: &str =
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-It runs the program, and then checks what the program's framework picks for each layer: at the sizes
+It runs the program, and then checks what the program's framework picks for each layer: at the sizes \
 that it ran, and at every smaller batch. Without --cudnn it tests the libraries that the program loaded.
 
 Examples:
@@ -38,7 +38,7 @@ Examples:
   convspec verify checked/model.conv --set 'batch = 1..512'
   convspec verify checked/model.conv --cudnn OLD --cudnn NEW --out upgrade
 
-The exit codes are those of `convspec run`, or with two --cudnn of `convspec diff`. A program
+The exit codes are those of `convspec run`, or with two --cudnn of `convspec diff`. A program \
 that fails, or that --max-time stops, gives 4 at best.")]
 #[command(mut_arg("cudnn", |arg| arg.action(clap::ArgAction::Append).help("The cuDNN to test in place of the program's; give two to compare them")))]
 #[command(mut_arg("on", |arg| arg.default_value("each-model")))]

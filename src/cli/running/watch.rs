@@ -68,9 +68,8 @@ impl Observer for Watch<'_> {
                 } else {
                     format!("{} failed", counted(failed, "case"))
                 };
-                self.display.interject(|| {
-                    say(format!("all that the program ran is checked, and {so_far} so far"))
-                });
+                self.display
+                    .interject(|| say(format!("the recorded cases are done, and {so_far} so far")));
             }
         }
         let (Verdict::Failed, Some(finding)) = (judgement.verdict, judgement.findings.first())
@@ -79,7 +78,8 @@ impl Observer for Watch<'_> {
         };
         self.failed += 1;
         if self.failed <= SHOWN_FAILURES {
-            let (status, algo, class) = (finding.status, &finding.algo, printable(&record.class));
+            let status = finding.status.as_finding();
+            let (algo, class) = (&finding.algo, printable(&record.class));
             self.display.interject(|| {
                 say(format!("failed on {}: {status} {algo} {class} {}", device.label, record.name))
             });

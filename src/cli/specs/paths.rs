@@ -97,6 +97,9 @@ fn unreadable(path: &Path, error: &io::Error) -> Stop {
     let name = shown(path);
     let hint = if name.contains('=') {
         "; to give spec text, put -e before it".to_owned()
+    } else if error.kind() == io::ErrorKind::UnexpectedEof {
+        "\nThe archive is cut short. `zcat` or `xzcat` gives what is there, which can be imported."
+            .to_owned()
     } else if error.kind() == io::ErrorKind::NotFound && path.extension().is_none() {
         format!("\nThe shipped specs are {}.", shipped::all().map(|(name, _)| name).join(", "))
     } else {

@@ -11,7 +11,7 @@ use crate::{
     compiler::{
         Program,
         parsed::Parsed,
-        resolve::{FUNCTIONS, Kind, RUN_FACTS, words_of},
+        resolve::{FUNCTIONS, Kind, RunFact, words_of},
         sweep::FACTS,
         syntax::{BlockKind, Field, Key, Rule, STATEMENT_WORDS, Token, tokens},
     },
@@ -111,7 +111,7 @@ fn values(statement: &[Token<'_>]) -> Vec<Suggestion> {
         let keys = Key::ALL.iter().filter(|key| key.is_of_case()).map(|key| key.word());
         let at_run = statement.iter().any(|token| token.rule == Rule::when_keyword);
         let facts = FACTS.iter().map(|&(name, _)| name);
-        let facts = facts.chain(RUN_FACTS.into_iter().filter(|_| at_run));
+        let facts = facts.chain(RunFact::ALL.iter().map(|fact| fact.word()).filter(|_| at_run));
         let mut found = suggest(keys, Sort::Key, Topic::Key);
         found.extend(suggest(facts, Sort::Key, other));
         return found;

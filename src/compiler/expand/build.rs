@@ -16,7 +16,7 @@ use crate::{
     },
     conv::{
         Axis, Case, CaseDraft, DataType, Direction, Geometry, Invalid, Keyword, Layout, Real, Role,
-        Shape, Storage,
+        Scalar, Shape, Storage,
     },
 };
 
@@ -247,7 +247,7 @@ impl Evaluator<'_> {
             Invalid::RankMismatch { .. } => {
                 (Key::Filter, self.form_of(Key::Input) | self.form_of(Key::Filter))
             }
-            Invalid::Groups { side: "input", .. } => (Key::Groups, channels),
+            Invalid::Groups { side: Role::Input, .. } => (Key::Groups, channels),
             Invalid::Groups { .. } => (Key::Groups, channels | self.entry_of(Key::Filter, 0)),
             Invalid::FilterChannels { .. } => {
                 (Key::Filter, channels | self.entry_of(Key::Filter, 1))
@@ -261,11 +261,15 @@ impl Evaluator<'_> {
                 (Key::strides_of(role).unwrap_or(Key::Filter), self.every_cause())
             }
             Invalid::TooLarge { role: Role::Filter } => (Key::Filter, self.every_cause()),
-            Invalid::NotFinite { what: "`residual`" | "a slope" } => {
-                (Key::Residual, self.every_cause())
-            }
             Invalid::NotFinite { what } => {
-                (Key::from_word(what).unwrap_or(Key::Values), self.every_cause())
+                let key = match what {
+                    Scalar::Alpha => Key::Alpha,
+                    Scalar::Beta => Key::Beta,
+                    Scalar::Values => Key::Values,
+                    Scalar::Residual => Key::Residual,
+                    Scalar::Slope => Key::Activation,
+                };
+                (key, self.every_cause())
             }
             Invalid::Values => (Key::Values, self.causes_of(Key::Values)),
             Invalid::FusedWgrad => with_steps(Key::Dir),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Expansion, Halt, Row, exhaust};
 use crate::{
     compiler::{errors::Mistake, link::Linker, sweep::Cover},
-    conv::{Role, Shape, cost::Estimate},
+    conv::{Role, Shape, estimate::Estimate},
 };
 
 /// With so many random cases, an estimate is within a few per cent unless most are invalid.

@@ -63,7 +63,7 @@ impl Evaluator<'_> {
             let causes = causes | self.entry_of(Key::Filter, 0);
             return Err(self.flawed(Key::Filter, flaw.into(), causes));
         } else if !channels.is_multiple_of(groups) {
-            return Err(self.invalid(Invalid::Groups { side: "input", channels, groups }));
+            return Err(self.invalid(Invalid::Groups { side: Role::Input, channels, groups }));
         }
         let too_large = || self.invalid(Invalid::TooLarge { role: Role::Input });
         let mut sizes = input.to_vec();

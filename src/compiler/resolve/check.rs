@@ -1,6 +1,6 @@
 //! Checks that every alternative of a value suits its place, whether or not a case takes it.
 
-use super::{RUN_FACTS, kind::Kind, resolver::Resolver, values::only_in_conditions};
+use super::{RunFact, kind::Kind, resolver::Resolver, values::only_in_conditions};
 use crate::{
     compiler::{
         errors::{Mistake, Span},
@@ -108,7 +108,7 @@ impl Resolver<'_> {
             _ if !word.is_unknown() => {
                 span.error(format!("expected {}, found `{text}`", kind.noun()))
             }
-            _ if RUN_FACTS.into_iter().any(is) => span
+            _ if RunFact::ALL.iter().map(|fact| fact.word()).any(is) => span
                 .error(format!("`{text}` is known only to a run, so only `when` can compare it"))
                 .help("write `skip = \"why\" when ...`"),
             _ => {

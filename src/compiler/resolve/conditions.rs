@@ -9,11 +9,18 @@ use crate::{
         sweep::{Constraint, Fact, Node, Part, Predicate, Term, Word, fixed, whole},
         syntax::{Connective, Expr, Form, Key},
     },
-    conv::{Comparison, Condition, Keyword, Selector},
+    conv::{Comparison, Condition, Keyword, Selector, keywords},
 };
 
-/// What only a run knows.
-pub(in crate::compiler) const RUN_FACTS: [&str; 4] = ["cudnn", "cublaslt", "sm", "algo"];
+keywords! {
+    /// What only a run knows.
+    pub(in crate::compiler) enum RunFact {
+        Cudnn = "cudnn",
+        Cublaslt = "cublaslt",
+        Sm = "sm",
+        Algo = "algo",
+    }
+}
 
 impl<'a> Resolver<'a> {
     pub(super) fn constraints(&mut self) {
@@ -33,7 +40,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// `at_run` lets the condition ask about [`RUN_FACTS`].
+    /// `at_run` lets the condition ask about a [`RunFact`].
     pub(super) fn predicate(&mut self, expr: &'a Expr<'a>, at_run: bool) -> Option<Predicate> {
         match &expr.form {
             Form::Not(inner) => Some(Predicate::Not(self.predicate(inner, at_run)?.into())),
@@ -144,8 +151,8 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn run_fact(&self, expr: &Expr<'_>) -> Option<&'static str> {
-        RUN_FACTS.into_iter().find(|fact| self.is_own_word(expr, fact))
+    fn run_fact(&self, expr: &Expr<'_>) -> Option<RunFact> {
+        RunFact::ALL.iter().copied().find(|fact| self.is_own_word(expr, fact.word()))
     }
 
     /// Whether `expr` is this word of the language, and no `let` of that name.
@@ -155,7 +162,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn deferred(
         &mut self,
-        fact: &str,
+        fact: RunFact,
         how: Comparison,
         right: &'a Expr<'a>,
     ) -> Option<Condition> {
@@ -164,12 +171,26 @@ impl<'a> Resolver<'a> {
         {
             let from = self.deferred(fact, Comparison::AtLeast, &range.first)?;
             let to = self.deferred(fact, Comparison::AtMost, &range.last)?;
+            let is_empty = match (&from, &to) {
+                (Condition::Cudnn(_, from), Condition::Cudnn(_, to))
+                | (Condition::Cublaslt(_, from), Condition::Cublaslt(_, to)) => {
+                    from.iter().take(to.len()).gt(to)
+                }
+                (Condition::Sm(_, from), Condition::Sm(_, to)) => from > to,
+                _ => false,
+            };
+            if is_empty {
+                return self.reject(
+                    right,
+                    right.span.error("this range is empty").help("the lower end comes first"),
+                );
+            }
             return Some(Condition::And(vec![from, to]));
         }
         match fact {
-            "cudnn" => Some(Condition::Cudnn(how, self.version(right)?)),
-            "cublaslt" => Some(Condition::Cublaslt(how, self.version(right)?)),
-            "sm" => {
+            RunFact::Cudnn => Some(Condition::Cudnn(how, self.version(right)?)),
+            RunFact::Cublaslt => Some(Condition::Cublaslt(how, self.version(right)?)),
+            RunFact::Sm => {
                 let node = self.operand(right, Context::Setting, Kind::Number);
                 match fixed(&node).and_then(|sm| u32::try_from(sm).ok()) {
                     Some(sm @ 10..) => Some(Condition::Sm(how, sm)),
@@ -179,7 +200,7 @@ impl<'a> Resolver<'a> {
                     }
                 }
             }
-            _ => self.algo_condition(how, right),
+            RunFact::Algo => self.algo_condition(how, right),
         }
     }
 

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::{resolver::Resolver, run_settings::is_engine};
+use super::{RunFact, resolver::Resolver, run_settings::is_engine};
 use crate::{
     compiler::{
         fault::{CaseCondition, FaultBlock},
         limits,
-        sweep::Predicate,
-        syntax::{Block, Expr, Field, Form},
+        sweep::{Fact, Predicate},
+        syntax::{Block, Expr, Field, Form, Key},
     },
     conv::{
         Algo, Comparison, Condition, Direction, Expected, Keyword,
@@ -89,6 +89,15 @@ impl<'a> Resolver<'a> {
             let message = "this condition must not vary: it names alternatives or a draw";
             return self.reject(expr, expr.span.error(message));
         }
+        let is_lost = |fact: &Fact| matches!(fact, Fact::Setting(Key::Transposed | Key::OutputPad));
+        if self.sweep.asked.iter().any(is_lost) {
+            let problem =
+                expr.span.error("a case does not say whether it was written as `transposed`");
+            return self.reject(
+                expr,
+                problem.help("ask about the plain case that `convspec list` prints"),
+            );
+        }
         if !self.problems.is_empty() {
             return None;
         }
@@ -166,16 +175,21 @@ impl<'a> Resolver<'a> {
         {
             return self.lacks(block, "version of cuDNN", VERSIONS);
         }
-        let any = |field: Field| {
+        let any = |(field, fact): (Field, RunFact)| {
             let Some((_, value)) = block.fields.get(&field) else { return Some(Vec::new()) };
             self.each_member(value, |this, member| {
                 match field == Field::Cudnn && member.is_word("none") {
                     true => Some(Condition::NoCudnn),
-                    false => this.deferred(field.word(), Comparison::Equal, member),
+                    false => this.deferred(fact, Comparison::Equal, member),
                 }
             })
         };
-        let [cudnn, sm, cublaslt] = [Field::Cudnn, Field::Sm, Field::Cublaslt].map(any);
+        let [cudnn, sm, cublaslt] = [
+            (Field::Cudnn, RunFact::Cudnn),
+            (Field::Sm, RunFact::Sm),
+            (Field::Cublaslt, RunFact::Cublaslt),
+        ]
+        .map(any);
         Some([cudnn?, sm?, cublaslt?])
     }
 

@@ -12,7 +12,7 @@ mod scope;
 mod unused;
 mod values;
 
-pub(super) use conditions::RUN_FACTS;
+pub(super) use conditions::RunFact;
 
 use itertools::Itertools;
 use kind::Context;

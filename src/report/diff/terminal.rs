@@ -65,8 +65,8 @@ impl fmt::Display for Diff<'_> {
             Conclusion::Incomplete => YELLOW,
         };
         let word = conclusion.word().to_uppercase();
-        let hit = if self.hits_a_default() { "; a default pick fails" } else { "" };
-        writeln!(f, "{style}{word}{style:#} {}{hit}", self.headline())
+        let hit = if self.hits_a_default() { "a default pick fails; " } else { "" };
+        writeln!(f, "{style}{word}{style:#} {hit}{}", self.headline())
     }
 }
 

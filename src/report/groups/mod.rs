@@ -2,6 +2,7 @@
 
 mod group;
 mod picks;
+mod words;
 
 use super::judged::DeviceResult;
 use std::{cmp::Reverse, collections::BTreeMap};
@@ -58,11 +59,14 @@ impl FailureGroups {
         }
     }
 
-    /// Gives each fault its passes, after the last case, and hands the groups out.
-    pub fn finish(&mut self) -> impl Iterator<Item = &mut FailureGroup> {
+    /// Gives each fault its passes, after the last case.
+    pub fn finish(&mut self) {
         for group in self.groups.values_mut() {
             group.checks.passed = self.passed.remove(&group.culprit).unwrap_or(0);
         }
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut FailureGroup> {
         self.groups.values_mut()
     }
 

@@ -21,10 +21,11 @@ impl Model {
     /// Such as `Right at batch 64. Wrong at batch 49, in 4 layers: the weight gradient is off by 1%`.
     pub fn opening(&self) -> String {
         let recorded = self.cells().filter(|(.., cell)| cell.is_recorded).collect_vec();
-        let at = format!(
-            "at batch {}",
-            listed(BTreeSet::from_iter(recorded.iter().map(|it| it.0)), NAMED)
-        );
+        let batches = BTreeSet::from_iter(recorded.iter().map(|it| it.0));
+        let at = match batches.len() {
+            ..=NAMED => format!("at batch {}", listed(batches, NAMED)),
+            many => format!("at its {} batch sizes", grouped(many as u64)),
+        };
         let (own, nearby): (Vec<_>, Vec<_>) = self.failures.iter().partition(|it| it.is_recorded);
         let mut sentences = Vec::from_iter(match recorded.iter().map(|it| it.2.state).min() {
             None => None,
@@ -51,10 +52,12 @@ impl Model {
         }
         let batches = cells.iter().filter(|it| it.1).map(|it| it.0).unique().count();
         let sizes = cells.iter().filter(|it| !it.1).count();
-        let counts = [(batches, "other batch size"), (sizes, "other input size")]
-            .into_iter()
-            .filter(|it| it.0 > 0);
-        let counts = counts.map(|(count, noun)| counted(count as u64, noun)).join(" and ");
+        let other = if cells.len() < self.cells().count() { "other " } else { "" };
+        let counts =
+            [(batches, "batch size"), (sizes, "input size")].into_iter().filter(|it| it.0 > 0);
+        let counts = counts
+            .map(|(count, noun)| counted(count as u64, &format!("{other}{noun}")))
+            .join(" and ");
         (!counts.is_empty()).then(|| format!("Right at {counts}"))
     }
 
@@ -146,12 +149,11 @@ impl Model {
         let good = BTreeSet::from_iter(passed.into_iter().filter(|it| it.1 == all).map(|it| it.0));
         let bad = BTreeSet::from_iter(batches.iter().map(|it| it.batch));
         let others = bad.into_iter().filter_map(|batch| {
-            Some(format!("{} for {batch}", nearest(&good, &batch, u64::to_string)?))
+            Some(format!("for {batch}, use {}", nearest(&good, &batch, u64::to_string)?))
         });
         let others = others.take(NAMED).join("; ");
         advice.extend(
-            (!others.is_empty())
-                .then(|| format!("The nearest batch sizes that pass are {others}.")),
+            (!others.is_empty()).then(|| format!("Take a batch size that passes: {others}.")),
         );
         let others = sizes.iter().unique_by(|it| (it.layer, &it.size)).filter_map(|it| {
             let right = self.layers[it.layer].iter().filter(|(_, all)| {
@@ -159,12 +161,15 @@ impl Model {
             });
             let text = |size: &&Vec<u64>| size.iter().join("x");
             let nearest = nearest(&right.map(|(size, _)| size).collect(), &&it.size, text)?;
-            Some(format!("{nearest} for {} in {}", text(&&it.size), self.layers.keys()[it.layer]))
+            Some(format!(
+                "for {} in {}, use {nearest}",
+                text(&&it.size),
+                self.layers.keys()[it.layer]
+            ))
         });
         let others = others.take(NAMED).join("; ");
         advice.extend(
-            (!others.is_empty())
-                .then(|| format!("The nearest sizes that were seen to pass are {others}.")),
+            (!others.is_empty()).then(|| format!("Take a size that was seen to pass: {others}.")),
         );
         advice
     }
@@ -180,10 +185,10 @@ impl Model {
     }
 }
 
-/// The neighbours on both sides, such as `48 and 50`.
+/// The neighbours on both sides, such as `48 or 50`.
 fn nearest<T: Ord>(all: &BTreeSet<T>, to: &T, text: impl Fn(&T) -> String) -> Option<String> {
     let both = [all.range(..to).next_back(), all.range(to..).next()];
-    Some(both.into_iter().flatten().map(text).join(" and ")).filter(|text| !text.is_empty())
+    Some(both.into_iter().flatten().map(text).join(" or ")).filter(|text| !text.is_empty())
 }
 
 fn result(direction: Direction) -> &'static str {

@@ -33,17 +33,23 @@ pub(in crate::report) struct Counts {
     pub in_planning: u64,
     /// Cases in which no engine of some API was planned, as asking it failed.
     pub cut_short: u64,
+    /// Whether those that failed take in some that are known to.
+    is_mixed: bool,
 }
 
 impl Counts {
     /// A hunt does not count its failing cases by fault, so they are known only if all faults are.
-    pub fn of_totals(totals: &HuntRecord, all_known: bool) -> Self {
-        let mut counts = Self { in_planning: totals.in_planning, ..Self::default() };
+    pub fn of_totals(totals: &HuntRecord, [has_new, has_known]: [bool; 2]) -> Self {
+        let mut counts = Self {
+            in_planning: totals.in_planning,
+            is_mixed: has_new && has_known,
+            ..Self::default()
+        };
         for (&status, &cases) in &totals.cases {
             let verdict = match status {
                 Status::Pass => Verdict::Passed,
                 Status::NoMemory | Status::Unsupported => Verdict::Skipped,
-                _ if all_known => Verdict::Known,
+                _ if !has_new => Verdict::Known,
                 _ => Verdict::Failed,
             };
             counts.cases += cases;
@@ -127,7 +133,13 @@ impl Counts {
 
     /// Such as `2 failed, 30 passed`.
     pub fn in_words(&self) -> String {
-        let mut parts = self.by_verdict().map(|(word, cases)| format!("{} {word}", grouped(cases)));
+        let mut parts = self
+            .by_verdict()
+            .map(|(word, cases)| format!("{} {word}", grouped(cases)))
+            .collect_vec();
+        if self.is_mixed && self.with(Verdict::Failed) > 0 {
+            parts[0] += " by new or known faults";
+        }
         parts.join(", ")
     }
 }

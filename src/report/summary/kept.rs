@@ -6,20 +6,10 @@ use itertools::Itertools;
 
 use super::{Counts, fault_examples::FaultExamples, reach::Reaches, suites::Suites};
 use crate::{
-    fault::Culprit,
-    journal::{FAULTS_FILE, FaultCounts, Recheck},
     known::Knowledge,
     report::{
-        Runs,
-        charts::{Charts, Growth},
-        examples::Examples,
-        failure::{gist, percent},
-        groups::FailureGroups,
-        hunts::Hunts,
-        judged::JudgedCase,
-        model::Model,
-        speed::Speed,
-        text::{counted, grouped, listed},
+        Runs, charts::Charts, examples::Examples, failure::gist, groups::FailureGroups,
+        judged::JudgedCase, model::Model, speed::Speed,
     },
 };
 
@@ -34,7 +24,7 @@ pub struct Summary<'a> {
     pub(in crate::report) groups: FailureGroups,
     pub(in crate::report) reaches: Reaches,
     pub(in crate::report) suites: Suites,
-    fault_examples: FaultExamples,
+    pub(super) fault_examples: FaultExamples,
     /// Where the spec is a recording.
     pub(in crate::report) model: Model,
     pub(in crate::report) charts: Charts,
@@ -124,88 +114,7 @@ impl<'a> Summary<'a> {
     /// To be called after the last case.
     pub(in crate::report) fn finish(&mut self) {
         self.notes.extend(self.model.remark());
-        let groups = self.groups.finish();
-        let Some(hunts) = &self.runs.hunts else { return };
-        for group in groups {
-            // A later `--known` may explain what was counted under a name of the hunt's own.
-            let counted = |name: &String| hunts.totals.faults.get(name).filter(|it| it.failed > 0);
-            let names = match &group.culprit {
-                Culprit::Fault(_, name) if counted(name).is_some() => [name.clone()].into(),
-                _ => group.found_as.clone(),
-            };
-            let mut all = FaultCounts::default();
-            names.iter().filter_map(counted).for_each(|counts| all += *counts);
-            group.checks = FaultCounts { failed: all.failed.max(group.checks.failed), ..all };
-            group.files = names.iter().flat_map(|name| hunts.files_of(name)).collect();
-            group.is_sample = true;
-        }
-        self.take_totals(hunts);
-    }
-
-    /// Puts what hunts counted where a run's cases would have.
-    fn take_totals(&mut self, hunts: &Hunts) {
-        self.counts = Counts::of_totals(&hunts.totals, self.groups.sorted(false).is_empty());
-        self.reaches.count_faults(&self.groups);
-        self.charts.growths = Growth::all(&hunts.timelines);
-        for (name, engines) in &hunts.totals.left_out {
-            let (name, checks) = (gist(name), counted(engines.values().sum(), "check"));
-            let engines = listed(engines.keys(), 8);
-            let sentence = format!(
-                "The known fault {name} kept {engines} out of {checks}, as it costs a worker."
-            );
-            self.left_out.push((name, sentence));
-        }
-        self.unlisted = Vec::from_iter(hunts.totals.passed_in.clone());
-        let too_large = hunts.totals.parts.iter().filter(|(_, part)| part.too_large > 0);
-        self.notes.extend(too_large.map(|(name, part)| {
-            format!(
-                "Of {}, {} ran and {} did not, for want of a GPU with the memory.",
-                gist(name),
-                counted(part.cases, "case"),
-                grouped(part.too_large)
-            )
-        }));
-        (self.unused_baseline, self.files) = (0, vec![FAULTS_FILE]);
-        match hunts.kernels.len() as u64 {
-            0 => self.notes.push(
-                "The driver named no kernels, so the hunt steered by engines and knobs.".into(),
-            ),
-            kernels => self.rows.push(("kernels", grouped(kernels))),
-        }
-    }
-
-    /// What became of each known fault that a hunt was to recheck.
-    pub(in crate::report) fn rechecks(&self) -> Vec<(&String, &Recheck)> {
-        let all = self.runs.hunts.iter().flat_map(|hunts| &hunts.totals.rechecks);
-        all.sorted_by_key(|(_, it)| it.fate).collect()
-    }
-
-    /// A title, and what became of each fault: in a hunt's rechecks, or where the spec is a file of them.
-    pub(in crate::report) fn fault_fates(&self) -> (&'static str, Vec<(String, String)>) {
-        let line = |(name, it): (&String, &Recheck)| {
-            (gist(name), format!("{}: {}", it.fate, gist(&it.detail)))
-        };
-        match self.lists_cases() {
-            true => ("Examples of faults", self.fault_examples.lines(self.knowledge.found)),
-            false => ("Rechecked faults", self.rechecks().into_iter().map(line).collect()),
-        }
-    }
-
-    /// For each part of a hunt: its name, its share of the time, its cases, and its new kernels and faults.
-    pub(in crate::report) fn parts(&self) -> Vec<[String; 5]> {
-        let parts = Vec::from_iter(self.runs.hunts.iter().flat_map(|hunts| &hunts.totals.parts));
-        let all = parts.iter().map(|(_, part)| part.seconds).sum::<f64>().max(f64::MIN_POSITIVE);
-        let longest_first = parts.into_iter().sorted_by(|a, b| b.1.seconds.total_cmp(&a.1.seconds));
-        longest_first
-            .map(|(name, it)| {
-                [
-                    gist(name),
-                    percent((it.seconds / all) as f32),
-                    grouped(it.cases),
-                    grouped(it.kernels),
-                    grouped(it.faults),
-                ]
-            })
-            .collect()
+        self.groups.finish();
+        self.runs.hunts.iter().for_each(|hunts| self.take_hunts(hunts));
     }
 }

@@ -3,6 +3,7 @@
 mod conclusion;
 mod counts;
 mod fault_examples;
+mod hunted;
 mod kept;
 mod opening;
 mod reach;

@@ -1,6 +1,6 @@
 //! The first lines of every report: what failed, and what was checked.
 
-use super::Summary;
+use super::{Conclusion, Summary};
 use crate::report::text::{counted, listed};
 
 impl Summary<'_> {
@@ -13,7 +13,10 @@ impl Summary<'_> {
         let (new, known) = (&self.reaches.failures, &self.reaches.known);
         let noun = if self.reaches.counts_faults { "fault" } else { "failure" };
         match (new.in_words(noun), known.in_words(&format!("known {noun}"))) {
-            (Some(new), Some(known)) => format!("{new}; {known}"),
+            (Some(_), Some(known)) => format!(
+                "{}; {known}",
+                self.reaches.failures.in_words(&format!("new {noun}")).unwrap_or_default()
+            ),
             (Some(new), None) => new,
             (None, Some(known)) => format!("No new {noun}; {known}"),
             (None, None) => match (self.counts.checks_that_ran(), self.reaches.ran) {
@@ -27,6 +30,16 @@ impl Summary<'_> {
                     format!("No {noun} in {}. {picks}", counted(checks, "check"))
                 }
             },
+        }
+    }
+
+    /// The same for where no heading gives the conclusion, so that a part is not taken for the whole.
+    pub(in crate::report) fn lone_opening(&self) -> String {
+        match self.conclusion() {
+            Conclusion::Incomplete if self.counts.checks_that_ran() > 0 => {
+                format!("Incomplete. {}", self.opening())
+            }
+            _ => self.opening(),
         }
     }
 

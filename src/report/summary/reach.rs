@@ -60,7 +60,9 @@ impl Tally {
             (0, 0) => None,
             (_, 0) => Some(ordinary),
             (0, extreme) => Some(format!("{}, {ON_EXTREMES}", counted(extreme, noun))),
-            (_, extreme) => Some(format!("{ordinary}; {} more {ON_EXTREMES}", grouped(extreme))),
+            (_, extreme) => {
+                Some(format!("{ordinary}, and {} more {ON_EXTREMES}", grouped(extreme)))
+            }
         }
     }
 }

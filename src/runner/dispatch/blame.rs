@@ -162,7 +162,9 @@ impl Dispatcher<'_> {
             (None, ..) => {}
             (Some(cause), Doubt::Harmless, _) => self.note(
                 lost,
-                format!("this did not recur when the cases in flight ran alone: {cause}"),
+                format!(
+                    "a worker was restarted, and its cases then ran alone without trouble: {cause}"
+                ),
             ),
             (Some(cause), Doubt::OneCase, [(_, outcome)]) => {
                 let reason =

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::{
     compiler::{CaseNode, Job, JobGraph},
-    conv::cost::Estimate,
+    conv::estimate::Estimate,
 };
 
 /// Neighbours stay in the order of their spec for this many estimated seconds.

@@ -1,5 +1,9 @@
 //! The faulty engines as an errata file of cuDNN's frontend, which PyTorch and XLA then avoid.
 
+mod trial;
+
+pub(crate) use trial::Trial;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
@@ -13,17 +17,16 @@ use super::{
     text::{counted, grouped, listed, one_line},
 };
 use crate::{
-    compiler::{CaseNode, mix},
-    conv::{Algo, Case, Pick, RunSettings, Selector, Step, keywords},
+    conv::{Algo, Case, Selector, Step, keywords},
     framework::{
         Framework, Platform,
         errata::{self, ERRATA_VARIABLE, ErrataFile, Tag},
         outside_contract,
     },
-    journal::{JournalError, Selected},
+    journal::JournalError,
     known::Knowledge,
     oracle::Status,
-    outcome::{Check, Reach},
+    outcome::Check,
     plumbing::replace_json,
 };
 
@@ -180,63 +183,5 @@ impl Errata {
             engines.iter().all(|&engine| is_blocked((*operation, engine)))
         });
         stranded.map(|(_, cases)| cases).sum()
-    }
-}
-
-/// A run's errata file, and the cases in which it gives PyTorch another engine.
-pub(crate) struct Trial {
-    pub file: ErrataFile,
-    /// Those in which the pick failed.
-    pub failed: Vec<CaseNode>,
-    /// Some of the others, those that a program ran first.
-    pub others: Vec<CaseNode>,
-    pub changed: u64,
-    /// Whether it leaves an autotuner without an engine that passed.
-    pub strands: bool,
-}
-
-impl Trial {
-    const OTHERS: usize = 200;
-
-    /// None where no rule would help.
-    pub fn of(runs: &Runs) -> Result<Option<Self>, JournalError> {
-        let errata = Errata::of(runs)?;
-        if errata.engines.is_empty() {
-            return Ok(None);
-        }
-        let (mut failed, mut others, mut changed) = (Vec::new(), BTreeMap::new(), 0);
-        runs.each_case(Knowledge::default(), |judged| {
-            let Selected { case, settings, entry, .. } = &judged.selected;
-            let is_blocked = |(on, check): &(_, &Check)| {
-                engine_to_block(case, check, *on).is_ok_and(|it| errata.engines.contains_key(&it))
-            };
-            let picks = judged
-                .checks_on()
-                .filter(is_blocked)
-                .filter(|(on, it)| Framework::PyTorch.reach(case, it, *on) == Some(Reach::Default));
-            if let Some(status) = picks.map(|(_, check)| check.status).min() {
-                let settings =
-                    RunSettings { algo: vec![Selector::Pick(Pick::PyTorch)], ..settings.clone() };
-                let is_nearby = settings.recorded.is_none_or(|it| it.is_nearby);
-                let node = CaseNode { case: case.clone(), settings: settings.into() };
-                changed += 1;
-                if status.is_failure() {
-                    failed.push(node);
-                } else {
-                    others.insert((is_nearby, mix(0, (*entry).into())), node);
-                    if others.len() > Self::OTHERS {
-                        others.pop_last();
-                    }
-                }
-            }
-            Ok(())
-        })?;
-        Ok(Some(Self {
-            file: errata.file(runs),
-            failed,
-            others: others.into_values().collect(),
-            changed,
-            strands: errata.stranded(runs) > 0,
-        }))
     }
 }
