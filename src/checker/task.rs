@@ -47,6 +47,8 @@ pub struct Hints {
     pub avoided: Vec<Algo>,
     /// Engines of which only the settings that a heuristic proposes are planned.
     pub only_proposed: Vec<Algo>,
+    /// Engines that a hunt has no time for in this case. No other takes their place as a first choice.
+    pub too_slow: Vec<Algo>,
     /// Those that may write outside their memory. They run alone, where they can harm no other check.
     pub strays: Vec<Algo>,
     /// In a hunt, only some of the selected checks run.
@@ -62,6 +64,8 @@ pub struct Hints {
     pub skips_mode_b: bool,
     /// Whether the legacy API is left out where the graph API is asked.
     pub skips_legacy: bool,
+    /// Whether one set of dense data and one round of thin data are enough, as for a hunt's large cases.
+    pub is_brief: bool,
 }
 
 /// How a hunt's case chooses among its offers.

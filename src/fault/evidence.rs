@@ -59,16 +59,20 @@ impl Evidence {
         self.0.iter().any(|row| row.case == *case)
     }
 
-    /// Whether `condition` holds for two in three of the cases that failed inside `own`, where there are several.
-    pub fn fails_mostly_in(&self, own: &FaultCondition, condition: &FaultCondition) -> bool {
+    /// Whether `condition` holds for two in three of the cases that failed inside `own`, if there are several.
+    pub fn fails_mostly_in(
+        &self,
+        own: &FaultCondition,
+        condition: &FaultCondition,
+    ) -> Option<bool> {
         let failing = self
             .0
             .iter()
             .filter(|row| row.failed > 0 && own.holds(&row.case))
             .map(|row| condition.holds(&row.case))
             .collect_vec();
-        failing.len() >= 6
-            && 3 * failing.iter().filter(|&&holds| holds).count() >= 2 * failing.len()
+        let inside = failing.iter().filter(|&&holds| holds).count();
+        (failing.len() >= 6).then_some(3 * inside >= 2 * failing.len())
     }
 
     /// A case that is there already counts once.

@@ -3,14 +3,20 @@
 use itertools::Itertools;
 
 use super::{Fault, Score};
-use crate::conv::{Algo, Direction};
+use crate::conv::{
+    Algo, Case, Direction,
+    feature::{FEATURES, Reading},
+};
+
+/// Many kernels need a number as large as this, so only a larger one that will not shrink is a fault's own.
+const COMMON: u64 = 8;
 
 impl Fault {
     /// The one rule, for a hunt's new faults and for those of merged hunts.
     ///
-    /// On different kernels two are one if each condition holds for the other's smallest example.
-    /// On one kernel it is enough that one takes in the other, that both conditions ask about the same
-    /// things, or that both need one unusual setting.
+    /// On different kernels two are one if their conditions ask about the same things, and each holds
+    /// for the other's failures. On one kernel it is enough that one takes in the other, that they ask
+    /// about the same things, that both shrink to one edge, or that both need one unusual setting.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         let pairs = || self.symptoms.iter().cartesian_product(&other.symptoms);
         let (one, two) = (&self.smallest().case, &other.smallest().case);
@@ -25,22 +31,25 @@ impl Fault {
         let engines = self.engines.iter().cartesian_product(&other.engines);
         let shared =
             Vec::from_iter(engines.filter(|(a, b)| a.0 == b.0 && a.1.family() == b.1.family()));
-        if shared.is_empty() && self.kernels.is_disjoint(&other.kernels) {
-            return holds == [true; 2] && !self.condition.is_empty() && !other.condition.is_empty();
-        }
+        let fails_in =
+            |one: &Self, two: &Self| one.evidence.fails_mostly_in(&one.condition, &two.condition);
         if shared.iter().any(|(own, its)| own == its && own.1.has_knobs()) {
             return true;
         } else if self.needs_knobs() != other.needs_knobs() {
             return false;
+        } else if shared.is_empty() && self.kernels.is_disjoint(&other.kernels) {
+            return holds == [true; 2]
+                && self.condition.shares_a_subject(&other.condition)
+                && ![fails_in(self, other), fails_in(other, self)].contains(&Some(false));
         }
         // What was not tested may hold for anything.
         let takes_in = |one: &Self, two: &Self, holds: bool| {
-            one.score.is_tested
-                && (holds || two.evidence.fails_mostly_in(&two.condition, &one.condition))
+            one.score.is_tested && (holds || fails_in(two, one) == Some(true))
         };
         let takes_in = takes_in(self, other, holds[0])
             || takes_in(other, self, holds[1])
-            || holds == [true; 2];
+            || holds == [true; 2]
+            || edge(one).is_some_and(|own| edge(two) == Some(own));
         (takes_in && pairs().any(|(own, its)| own == its))
             || self.condition.shares_a_subject(&other.condition)
             || self.condition.common_oddity(&other.condition).is_some()
@@ -105,6 +114,15 @@ impl Fault {
     }
 }
 
+/// The largest number of a shrunk example, by its name.
+fn edge(case: &Case) -> Option<(u64, &'static str)> {
+    let counts = FEATURES.iter().filter_map(|feature| match (feature.read)(case) {
+        Reading::Count(count) if feature.name != "bytes" => Some((count, feature.name)),
+        _ => None,
+    });
+    counts.max().filter(|(count, _)| *count > COMMON)
+}
+
 #[cfg(test)]
 mod tests {
     use crate::{
@@ -153,6 +171,35 @@ mod tests {
         ] {
             let both = [padded.is_same(&fault(other)), fault(other).is_same(&padded)];
             assert_eq!(both, [is_same; 2], "{other:?}");
+        }
+    }
+
+    #[test]
+    fn corners_of_one_edge_on_one_engine_are_one_fault() {
+        let one =
+            fault(["engine(1)", "wrong", "max(pad) >= 17 and batch >= 2", "pad = 17  batch = 2"]);
+        for (engine, pad, is_same) in
+            [("engine(1)", 17, true), ("engine(1)", 20, false), ("engine(2)", 17, false)]
+        {
+            let (condition, example) = (
+                format!("pad[-1] >= {pad} and stride[-1] == 2"),
+                format!("pad = {pad}  stride = 2"),
+            );
+            assert_eq!(
+                one.is_same(&fault([engine, "wrong", &condition, &example])),
+                is_same,
+                "{engine} {pad}"
+            );
+        }
+    }
+
+    #[test]
+    fn faults_of_different_engines_are_not_one_just_as_both_hold_for_the_least_case() {
+        let one = fault(["engine(1)", "wrong", "type == bf16", "type = bf16"]);
+        for [engine, condition] in
+            [["engine(2)", "layout == nchw"], ["engine(2,k3=1)", "type != f32"]]
+        {
+            assert!(!one.is_same(&fault([engine, "wrong", condition, "type = bf16"])), "{engine}");
         }
     }
 

@@ -30,19 +30,24 @@ const LAUNCHERS: [&str; 4] = ["Kernel", "Kernel2", "kernel", "device_kernel"];
 
 /// A pattern for each of the kernels that do the work.
 pub(crate) fn families(kernels: &[String]) -> BTreeSet<String> {
+    at_work(kernels).into_iter().map(|(kernel, name)| pattern(kernel, &name)).collect()
+}
+
+/// The kernels that are no helpers, unless all are, each with its function's name.
+fn at_work(kernels: &[String]) -> Vec<(&String, String)> {
     let named = kernels.iter().map(|kernel| (kernel, function(kernel)));
     let is_helper = |name: &str| HELPERS.iter().any(|part| name.to_lowercase().contains(part));
     let (helpers, main): (Vec<_>, Vec<_>) = named.partition(|(_, name)| is_helper(name));
-    let kernels = if main.is_empty() { helpers } else { main };
-    kernels.into_iter().map(|(kernel, name)| pattern(kernel, &name)).collect()
+    if main.is_empty() { helpers } else { main }
 }
 
-/// Whether some of the kernels are those of cuBLASLt, which cuDNN calls.
+/// Whether cuDNN leaves all the work to cuBLASLt. Its own transforms around a product are work too.
 pub(super) fn are_of_cublaslt(kernels: &[String]) -> bool {
-    let has_mark = |kernel: &&String| {
+    let is_its = |(kernel, _): &(&String, String)| {
         ["nvjet", "cublas", "7cutlass7Kernel2"].iter().any(|mark| kernel.contains(mark))
+            && !kernel.contains("cudnn")
     };
-    kernels.iter().filter(has_mark).any(|kernel| !kernel.contains("cudnn"))
+    !kernels.is_empty() && at_work(kernels).iter().all(is_its)
 }
 
 /// The kernel's name without its namespaces, templates and parameters.
@@ -117,5 +122,11 @@ mod tests {
                 "{kernel}"
             );
         }
+    }
+
+    #[test]
+    fn a_product_inside_winograd_does_not_put_the_blame_on_cublaslt() {
+        let kernels = ["_ZN5cudnn17winograd_nonfused22winogradForwardData9x9IfEEvT_", "nvjet_hsh"];
+        assert!(!are_of_cublaslt(&kernels.map(str::to_owned)));
     }
 }

@@ -202,8 +202,10 @@ impl<'a> Hunt<'a> {
             .iter()
             .filter(|_| !brief.is_recheck)
             .map(|(algo, symptom)| (algo.clone(), symptom.status));
+        let is_brief = !brief.is_recheck && candidate.case.is_large();
         let skips_mode_b = !brief.is_recheck
-            && candidate.settings.algo.iter().all(|it| matches!(it, Selector::One(_)));
+            && (is_brief
+                || candidate.settings.algo.iter().all(|it| matches!(it, Selector::One(_))));
         // What failed before any engine was chosen needs only a sign that the case can pass.
         let glances = brief
             .expected
@@ -215,6 +217,8 @@ impl<'a> Hunt<'a> {
             strays: strays(&brief.expected).collect(),
             known: own.chain(others).collect(),
             skips_mode_b,
+            skips_legacy: is_brief,
+            is_brief,
             exploring,
             ..wary
         };
@@ -269,6 +273,12 @@ impl Sink for Hunt<'_> {
         self.in_flight.get(&case).is_some_and(|flight| flight.may_crash)
     }
 
+    fn patience(&self, case: CaseId) -> Option<Duration> {
+        let drawn =
+            self.in_flight.get(&case).filter(|it| matches!(it.purpose, Purpose::Drawn(..)))?;
+        Effort::patience(&drawn.node.case, self.ledger.saver.seconds())
+    }
+
     fn prepare(&mut self, task: &mut Task, _: &DeviceRecord) {
         for item in &mut task.cases {
             if let Some(flight) = self.in_flight.get(&item.id) {
@@ -301,6 +311,10 @@ impl Sink for Hunt<'_> {
     ) -> ControlFlow<Ending> {
         let ledger = &mut self.ledger;
         let is_quick = outcome.timings.0.get(&Phase::Library).is_none_or(|&seconds| seconds < SLOW);
+        let on_host: f64 = [Phase::Heuristics, Phase::Planning]
+            .iter()
+            .filter_map(|phase| outcome.timings.0.get(phase))
+            .sum();
         let (seconds, checks) = (outcome.seconds, ledger.saver.count(outcome));
         let Some(Flight { node, test, purpose, may_crash, hints, .. }) =
             self.in_flight.remove(&case)
@@ -338,7 +352,7 @@ impl Sink for Hunt<'_> {
                     (case, seconds),
                     &checks,
                 );
-                self.effort.spent(case, &hints, seconds);
+                self.effort.spent(case, [seconds, (seconds - on_host).max(0.0)], &hints, &checks);
                 self.drawing.spent(
                     &drawn,
                     seconds,

@@ -80,6 +80,7 @@ impl Totals {
         self.spend(class, seconds);
         let part = self.part(class);
         part.kernels += new;
+        part.too_slow += u64::from(checks.iter().any(|it| it.cause == Some(Cause::TooSlow)));
         if is_new {
             part.last_yield = part.seconds;
         }

@@ -75,6 +75,9 @@ pub struct PartCounts {
     pub faults: u64,
     /// The cases that no worker had the memory for.
     pub too_large: u64,
+    /// Those among its cases in which an engine was left out or given up as too slow.
+    #[serde(default)]
+    pub too_slow: u64,
 }
 
 keywords! {

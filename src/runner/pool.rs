@@ -215,7 +215,7 @@ impl Processes {
                 let Some((case, node)) = has_room.then(|| sink.next_case()).flatten() else {
                     break;
                 };
-                dispatcher.add(case, node, sink.expects_crash(case));
+                dispatcher.add(case, node, sink.expects_crash(case), sink.patience(case));
             }
             if stopped.is_some() {
                 for worker in dispatcher.dismiss() {

@@ -15,6 +15,9 @@ const CONTEXT: u64 = Bytes::mib(2048).0;
 /// The least arena for which a GPU gets another worker, and the least that one takes where there is room.
 const LEAST_ARENA: u64 = Bytes::mib(512).0;
 const ROOMY_ARENA: u64 = Bytes::mib(2048).0;
+/// The least arena of each, for a hunt to have two workers for large cases: 2^32 elements of 16 bits in the
+/// input and the output, and a copy of both in a workspace.
+const LARGE_ARENA: u64 = Bytes::mib(33 << 10).0;
 /// The host's estimated seconds that are worth starting a worker for.
 const SECONDS_FOR_A_WORKER: f64 = 3.0;
 /// A hunt's workers for the cases that are expected to crash, over all its GPUs.
@@ -80,6 +83,15 @@ impl Demand {
         let by_cores = if self.work == Work::Hunt { cores * 3 / 4 } else { cores };
         by_cores.min(by_work).min(by_memory as usize).max(1)
     }
+
+    /// The arenas for a hunt's large cases: a third of the room for each of two workers, so that one
+    /// searches while the other compiles, shrinks or starts again, or else half of it for one.
+    fn large_arenas(&self, room: u64) -> Vec<u64> {
+        let wanted = self.outsize.saturating_mul(2);
+        let [half, third] = [2, 3].map(|parts| wanted.min((room / parts).saturating_sub(CONTEXT)));
+        let arenas = if third >= wanted.min(LARGE_ARENA) { vec![third; 2] } else { vec![half] };
+        arenas.into_iter().filter(|&arena| arena >= ROOMY_ARENA).collect()
+    }
 }
 
 /// The workers of these devices. Those that a GPU gets unasked have its label.
@@ -107,10 +119,9 @@ pub(super) fn share_out(
     let (cores, mut spares, mut roomies) = (cores / named.len(), Vec::new(), Vec::new());
     for (position, info) in devices.iter().enumerate() {
         let (named, room) = (named[&info.kind], room(info, options.memory_limit)?);
-        // Up to half of it goes to one worker for a hunt's large cases.
-        let roomy = demand.outsize.saturating_mul(2).min((room / 2).saturating_sub(CONTEXT));
-        let roomy = Some(roomy).filter(|&it| it >= ROOMY_ARENA && named == 1 && !info.is_exclusive);
-        let room = room - roomy.map_or(0, |arena| arena + CONTEXT);
+        let is_whole = named == 1 && !info.is_exclusive;
+        let roomy = if is_whole { demand.large_arenas(room) } else { Vec::new() };
+        let room = room - roomy.iter().map(|arena| arena + CONTEXT).sum::<u64>();
         // Naming a GPU twice, or giving its threads, is choosing by hand.
         let is_chosen = named > 1 || options.threads.is_some() || info.is_exclusive;
         let working = if is_chosen { named } else { demand.workers(cores, room) };
@@ -157,7 +168,7 @@ pub(super) fn share_out(
             worker
         };
         workers.extend((0..working / named).map(|_| worker()));
-        roomies.extend(roomy.map(|arena| {
+        roomies.extend(roomy.into_iter().map(|arena| {
             Worker::new(info.kind.to_string(), info.clone(), Bytes(arena), 1)
                 .reserve_for_large_cases()
         }));
@@ -245,6 +256,7 @@ mod tests {
     fn the_count_follows_the_cores_the_work_and_the_memory() {
         let heavy = "input = [1..999, 64, 16, 16] filter = 64x64x5x5 algo = legacy";
         let large = "input = [1..99, 64, 1024, 1024] filter = 64x64x3x3";
+        let lesser = large.replace("99", "4");
         for (gpus, limit, work, spec, workers) in [
             (&[0][..], "", Work::Check, "input = 1x1x1 filter = 1x1x1", "1 gpu:0 4096 12"),
             (&[0], "", Work::Check, MANY, "16 gpu:0 2048 2"),
@@ -254,6 +266,7 @@ mod tests {
             (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
             (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 3 gpu:0 2048 1"),
             (&[0], "", Work::Hunt, large, "8 gpu:0 1331 3, 2 gpu:0 1331 1, 1 gpu:0 31744 1"),
+            (&[0], "", Work::Hunt, &lesser, "11 gpu:0 1319 2, 3 gpu:0 1319 1, 2 gpu:0 8168 1"),
             (&[0], "4GiB", Work::Hunt, MANY, "1 gpu:0 1024 12, 1 gpu:0 1024 1"),
             (&[0], "1GiB", Work::Hunt, MANY, "1 gpu:0 1024 12"),
             (&[0, 0], "4GiB", Work::Check, MANY, "1 gpu:0 1024 12, 1 gpu:0/2 1024 12"),

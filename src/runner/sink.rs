@@ -1,6 +1,6 @@
 //! Where a pool delivers its results.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::Duration};
 
 use super::dispatch::Worker;
 use crate::{
@@ -38,6 +38,12 @@ pub trait Sink {
     /// hunting it then runs alone on a worker of its own, and costs the others nothing.
     fn expects_crash(&self, _case: CaseId) -> bool {
         false
+    }
+
+    /// How long one execution of such a case may take, if it runs alone, before the case is given up
+    /// with no blame.
+    fn patience(&self, _case: CaseId) -> Option<Duration> {
+        None
     }
 
     /// Sees each task before it goes to a device, and may add what it knows of the cases.

@@ -24,8 +24,11 @@ pub(super) fn exact_pass(
     executor: &mut Executor<'_, '_>,
     engines: &mut [&mut Planned],
 ) -> Result<(), DeviceError> {
-    let (wide, sets): (Vec<_>, Vec<_>) =
+    let (wide, mut sets): (Vec<_>, Vec<_>) =
         Data::dense_sets(executor.cx.case).into_iter().partition(|&data| data == Data::Wide);
+    if executor.cx.hints.is_brief {
+        sets.truncate(1);
+    }
     series::run(executor, engines, &sets, dense)?;
     series::run(executor, engines, &wide, dense)?;
     let mut undecided = standing(engines);
@@ -75,7 +78,10 @@ fn thin_pass(
         return Ok(());
     }
     let (cx, case) = (executor.cx, executor.cx.case);
-    let (all, fewest) = (Data::thin_rounds(case), Data::fewest_thin_rounds(case));
+    let (all, fewest) = match cx.hints.is_brief {
+        true => (1, 1),
+        false => (Data::thin_rounds(case), Data::fewest_thin_rounds(case)),
+    };
     let mut left = Vec::new();
     for engine in engines.iter_mut().map(|engine| &mut **engine) {
         let has_knobs = engine.check.algo.has_knobs();

@@ -29,7 +29,7 @@ const SHARE_OF_MANY: usize = 12;
 /// The same for those that compile, which take a hundred times as long.
 const MOST_COMPILED: usize = 1;
 
-/// The other settings of the knobs are scouts, which run until a kernel has had this many cases.
+/// Where knobs are varied, their other settings are scouts, which run until a kernel has had this many cases.
 const RUNS_OF_A_KERNEL: u8 = 4;
 
 /// An engine that launches for each group or image runs in one case of at most this many.
@@ -69,6 +69,7 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
 
     let of_pytorch = offers.iter().filter_map(|(_, offer)| offer.place_in(Heuristic::ModeA)).min();
 
+    let varies_knobs = offers.iter().any(|(_, it)| it.ranks.is_empty() && it.algo.has_knobs());
     let most_new = MOST_NEW.max(offers.len() / SHARE_OF_MANY);
     let (mut picks, mut new) =
         (Picks { positions: Vec::new(), scouts: Vec::new(), compiled: 0 }, 0);
@@ -104,11 +105,7 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
             counts
                 .iter()
                 .for_each(|count| count.store(count.load(Relaxed).saturating_add(1), Relaxed));
-        } else if offer.ranks.is_empty()
-            && !compiles(offer)
-            && rarity == 1
-            && offer.algo.has_knobs()
-        {
+        } else if varies_knobs && !compiles(offer) && rarity == 1 && offer.algo.has_knobs() {
             picks.positions.push(position);
             picks.scouts.push(position);
         }

@@ -173,14 +173,14 @@ fn follow(
         };
         let builds = unrun.is_none_or(|c| {
             c.status == Status::NoMemory
-                || matches!(c.cause, Some(Cause::Skipped | Cause::NotJudged))
+                || matches!(c.cause, Some(Cause::Skipped | Cause::NotJudged | Cause::TooSlow))
         });
-        let runs = unrun.is_none();
+        let ends = unrun.is_none_or(|check| check.cause == Some(Cause::TooSlow));
         if builds && chosen.is_none() {
             chosen = Some(position);
             slot.wanted |= is_wanted;
         }
-        if runs {
+        if ends {
             slot.wanted |= is_wanted;
             break;
         }

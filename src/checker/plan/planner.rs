@@ -101,22 +101,22 @@ impl Planner<'_> {
 
     /// The record of an offer that is not to be planned.
     fn left_out(&self, offer: &Offer) -> Option<Check> {
-        let reason = "skipped: it compiles at run time, and the run has --skip-compiled";
-        let compiles = offer.notes.contains(&Note::RuntimeCompiled);
-        let is_spared = self.cx.hints.skips_compiled && compiles;
-        let spared = || Check::unsupported(offer.algo.clone(), Cause::Skipped, reason);
-        let is_wary =
-            offer.ranks.is_empty() && self.cx.hints.only_proposed.contains(&offer.algo.family());
-        let wary = || {
-            Check::unsupported(
-                offer.algo.clone(),
-                Cause::Skipped,
-                "skipped: another setting of it is known to hang here",
-            )
+        let (hints, compiles) = (&self.cx.hints, offer.notes.contains(&Note::RuntimeCompiled));
+        let reason = if hints.skips_compiled && compiles {
+            Some("skipped: it compiles at run time, and the run has --skip-compiled")
+        } else if offer.ranks.is_empty() && hints.only_proposed.contains(&offer.algo.family()) {
+            Some("skipped: another setting of it is known to hang here")
+        } else {
+            None
         };
-        self.skip(&offer.algo, compiles)
-            .or_else(|| is_spared.then(spared))
-            .or_else(|| is_wary.then(wary))
+        let hinted = || Some(Check::unsupported(offer.algo.clone(), Cause::Skipped, reason?));
+        let slow = || {
+            hints
+                .too_slow
+                .contains(&offer.algo.family())
+                .then(|| Check::too_slow(offer.algo.clone()))
+        };
+        self.skip(&offer.algo, compiles).or_else(hinted).or_else(slow)
     }
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a

@@ -10,6 +10,7 @@ use super::{
     triage::{CrashTriage, Doubt, Suspect, likeliest_first, only_failed, took_a_worker_down},
 };
 use crate::{
+    checker::Stage,
     compiler::CaseId,
     conv::{Algo, Step},
     oracle::Status,
@@ -38,6 +39,10 @@ impl Dispatcher<'_> {
             // Our own error explains no fault of the library's.
             triage.unexplained.take_if(|_| triage.doubt == Doubt::Harmless);
             Some(triage.suspects[0].give_up(format!("{OWN_ERROR}: {cause}")))
+        } else if let (Loss::Stall(_), Stage::Running, Some(_)) =
+            (loss, flight.stage, triage.patience)
+        {
+            Some(triage.suspects[0].give_up_on(flight))
         } else {
             let status =
                 if matches!(loss, Loss::Stall(_)) { Status::Timeout } else { Status::Crash };
@@ -100,6 +105,7 @@ impl Dispatcher<'_> {
             doubt,
             spent: Duration::ZERO,
             held: None,
+            patience: None,
         };
         // A device that keeps crashing fills the queue, and must then show that it is sound.
         let handed_over = self.risky.iter().filter(|other| other.unexplained.is_some()).count();

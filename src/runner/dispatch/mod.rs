@@ -22,6 +22,7 @@ pub use event::{Action, End, Event, Message, PULSE};
 pub(super) use event::{HEADING, with_output};
 use event::{Loss, OWN_ERROR};
 use indexmap::IndexSet;
+use itertools::Itertools;
 use limits::Patience;
 use triage::CrashTriage;
 use worker::Life;
@@ -29,12 +30,15 @@ pub use worker::{Activity, LongCase, Worker, devices};
 
 use super::RunOptions;
 use crate::{
-    checker::{Hints, Isolation, Progress, Task, TaskCase},
+    checker::{Hints, Isolation, Progress, Stage, Task, TaskCase},
     compiler::{CaseId, CaseNode, JobGraph},
     device::DeviceError,
     oracle::Passes,
     outcome::{DeviceInfo, Phase, Work},
 };
+
+/// Cases that may wait for the reserved workers, before an idle one takes the next.
+const LONG_QUEUE: usize = 3;
 
 /// Decides what each worker does, for one graph.
 #[derive(Debug)]
@@ -106,12 +110,19 @@ impl<'a> Dispatcher<'a> {
         }) && self.backlogs[0].is_empty()
     }
 
-    /// Adds a case for the first group of devices. No case of the graph has its id.
-    pub fn add(&mut self, case: CaseId, node: CaseNode, may_crash: bool) {
+    /// Adds a case for the first group of devices. No case of the graph has its id. Where it runs
+    /// alone, it is given up once an execution outlasts the `patience`.
+    pub fn add(
+        &mut self,
+        case: CaseId,
+        node: CaseNode,
+        may_crash: bool,
+        patience: Option<Duration>,
+    ) {
         let is_large = node.case.is_large() && self.has_roomy_worker();
         self.cases.added.insert(case, node);
         if is_large || (may_crash && self.has_reserved_worker()) {
-            self.risky.push_back(CrashTriage::foreseen(case));
+            self.risky.push_back(CrashTriage { patience, ..CrashTriage::foreseen(case) });
         } else {
             self.backlogs[0].put_first([case]);
         }
@@ -284,6 +295,14 @@ impl<'a> Dispatcher<'a> {
                 };
                 let device = (worker.record.info.kind, patience);
                 let limit = limits::stage(stage, self.cases.node(case), device, timeout);
+                let limit = match &mut worker.triage {
+                    Some(triage) if stage == Stage::Running => {
+                        // One that is no shorter than the limit must not excuse a hang.
+                        triage.patience.take_if(|it| Some(*it) >= limit);
+                        triage.patience.or(limit)
+                    }
+                    _ => limit,
+                };
                 worker.assignment.enter(case, stage, algo, limit);
             }
             Progress::Picked { case, algos } if worker.assignment.holds(case) => {
@@ -321,22 +340,24 @@ impl<'a> Dispatcher<'a> {
 
     /// Gives a worker a task if it should have one, and says whether it did.
     fn feed(&mut self, position: usize) -> bool {
-        let sorts_by_size = self.workers[position].reserved && self.has_roomy_worker();
+        let sorts_by_size = self.has_roomy_worker();
         let (worker, backlog) =
             (&mut self.workers[position], &mut self.backlogs[self.groups[position]]);
         let is_wary = worker.reserved || worker.storm.is_on();
-        if is_wary && matches!(worker.life, Life::Ready) && !worker.has_work() {
+        if matches!(worker.life, Life::Ready) && !worker.has_work() {
+            let is_own = |it: &CrashTriage| {
+                !sorts_by_size
+                    || self.cases.node(it.suspects[0].case).case.is_large() == worker.roomy
+            };
+            let mut own = self.risky.iter().positions(is_own);
             worker.triage = match worker.reserved {
-                true => {
-                    let is_large =
-                        |it: &CrashTriage| self.cases.node(it.suspects[0].case).case.is_large();
-                    let own = self
-                        .risky
-                        .iter()
-                        .position(|it| !sorts_by_size || is_large(it) == worker.roomy);
-                    own.and_then(|own| self.risky.remove(own))
+                true => own.next().and_then(|at| self.risky.remove(at)),
+                // With nothing else to do, as at a hunt's end, it shortens a long queue.
+                false if backlog.is_empty() => {
+                    own.nth(LONG_QUEUE).and_then(|at| self.risky.remove(at))
                 }
-                false => backlog.take_one().map(CrashTriage::foreseen),
+                false if is_wary => backlog.take_one().map(CrashTriage::foreseen),
+                false => None,
             };
         }
         let (cases, isolation) = match (&worker.life, &mut worker.triage) {

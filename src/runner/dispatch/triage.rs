@@ -88,6 +88,13 @@ impl Suspect {
         Outcome { checks: mem::take(&mut self.settled), ..Outcome::default() }
     }
 
+    /// The same where the check that was announced last takes too long to wait for.
+    pub fn give_up_on(&mut self, flight: Flight) -> Outcome {
+        let (seconds, algo) = (flight.worked(), flight.algo.unwrap_or(Algo::Step(Step::Case)));
+        self.settle(Check::too_slow(algo));
+        Outcome { checks: mem::take(&mut self.settled), seconds, timings: flight.spent }
+    }
+
     /// Blames the check that was announced last. Where that is none, or one that was not to run,
     /// another try could only end in the same way, so this gives the case's outcome.
     pub fn blame(&mut self, flight: Flight, status: Status, reason: String) -> Option<Outcome> {
@@ -153,6 +160,8 @@ pub(super) struct CrashTriage {
     pub spent: Duration,
     /// A result that counts only if the device then gets the known-good case right.
     pub held: Option<(CaseId, Outcome)>,
+    /// After an execution this long, a foreseen case is given up as slow.
+    pub patience: Option<Duration>,
 }
 
 impl CrashTriage {
@@ -160,7 +169,7 @@ impl CrashTriage {
     pub fn foreseen(case: CaseId) -> Self {
         let suspects = [Suspect::new(case)].into();
         let (doubt, spent) = (Doubt::Harmless, Duration::ZERO);
-        Self { suspects, unexplained: None, lost: None, doubt, spent, held: None }
+        Self { suspects, unexplained: None, lost: None, doubt, spent, held: None, patience: None }
     }
 
     /// Whether the loss is explained, or every suspect has had its tries.

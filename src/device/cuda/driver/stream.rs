@@ -1,11 +1,20 @@
 //! A thread's queue of work on a GPU, and marks in it.
 
-use std::{ffi::c_void, ptr, sync::Arc};
+use std::{
+    ffi::c_void,
+    ptr,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use cudarc::driver::sys::{CUevent, CUevent_flags, CUresult, CUstream, CUstream_flags};
 
 use super::{Function, Gpu};
 use crate::device::{DeviceError, memory::Region};
+
+/// A thread that has waited this long for a copy sleeps. The driver would spin, on a core that the
+/// library's heuristics and compiler need.
+const SPINNING: Duration = Duration::from_micros(200);
 
 /// A stream that waits for no other.
 pub(in crate::device) struct Stream {
@@ -82,7 +91,14 @@ impl Stream {
             let status = unsafe { (api.cuMemcpyDtoHAsync_v2)(to, region.address, len, self.raw) };
             api.check("copying from the GPU", status)?;
         }
-        self.synchronize()
+        let start = Instant::now();
+        while self.is_busy()? {
+            if start.elapsed() >= SPINNING {
+                let end = Event::interrupting(&self.gpu)?;
+                return self.record(&end).and_then(|()| end.wait());
+            }
+        }
+        Ok(())
     }
 
     /// Copies to the GPU after the work so far, and waits for that.
@@ -106,11 +122,15 @@ impl Stream {
 
     /// Fails if the context is broken already, and waits for nothing.
     pub fn poll(&self) -> Result<(), DeviceError> {
+        self.is_busy().map(drop)
+    }
+
+    fn is_busy(&self) -> Result<bool, DeviceError> {
         let api = self.gpu.api;
         // SAFETY: the stream is alive.
         let status = unsafe { (api.cuStreamQuery)(self.raw) };
         let busy = status == CUresult::CUDA_ERROR_NOT_READY as u32;
-        if busy { Ok(()) } else { api.check("looking at the GPU", status) }
+        if busy { Ok(true) } else { api.check("waiting for the GPU", status).map(|()| false) }
     }
 
     /// Queues the marking of a moment.
@@ -146,16 +166,20 @@ impl Event {
         Ok(Self { gpu: gpu.clone(), raw })
     }
 
+    fn wait(&self) -> Result<(), DeviceError> {
+        let api = self.gpu.api;
+        // SAFETY: the event is alive.
+        api.check("waiting for the GPU", unsafe { (api.cuEventSynchronize)(self.raw) })
+    }
+
     /// Waits for this event, and gives the time since an earlier one. Both have been recorded.
     pub fn seconds_since(&self, earlier: &Self) -> Result<f64, DeviceError> {
         let api = self.gpu.api;
         let mut milliseconds = 0.0;
+        self.wait()?;
         // SAFETY: both events are alive, and one float is written.
-        unsafe {
-            api.check("waiting for an event", (api.cuEventSynchronize)(self.raw))?;
-            let status = (api.cuEventElapsedTime)(&mut milliseconds, earlier.raw, self.raw);
-            api.check("reading an event's time", status)?;
-        }
+        let status = unsafe { (api.cuEventElapsedTime)(&mut milliseconds, earlier.raw, self.raw) };
+        api.check("reading an event's time", status)?;
         Ok(f64::from(milliseconds) / 1e3)
     }
 }

@@ -121,6 +121,7 @@ pub(super) struct Reference {
     pub terms_lead_first: u64,
     pub window_by_term: u64,
     pub plain_by_term: u64,
+    pub by_group: u64,
 }
 
 #[repr(C)]

@@ -33,6 +33,8 @@ struct Reference {
   u64 rows_lead_first, terms_lead_first;
   // Whether neighbouring threads load neighbouring terms, rather than rows or columns.
   u64 window_by_term, plain_by_term;
+  // Whether neighbouring threads of the direct kernel take neighbouring groups.
+  u64 by_group;
 };
 
 __device__ inline i64 offset_of(const Lead& lead, u64 index, u64 group) {

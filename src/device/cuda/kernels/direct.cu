@@ -1,6 +1,7 @@
 // The reference for shapes too thin to fill a tile, and for axes too long for its 32-bit positions.
 //
-// One thread sums a result, or whole warps share one and take every `splits`-th term.
+// One thread sums a result, or several share one and take every `splits`-th term. Those are whole
+// warps, unless it is the groups that lie side by side in memory.
 
 template <typename T>
 __device__ inline void direct(const Reference& job) {
@@ -13,9 +14,10 @@ __device__ inline void direct(const Reference& job) {
   const u64 threads = job.rows * of.columns * of.groups * job.splits;
   for (u64 thread = thread_number(); thread < threads; thread += thread_count()) {
     u64 rest = thread, row[4], term[4];
-    const u64 split = take_digit(rest, job.splits);
+    const u64 first = take_digit(rest, job.by_group ? of.groups : job.splits);
     coordinates(of.rows, false, take_digit(rest, job.rows), row);
-    const u64 column = take_digit(rest, of.columns), group = rest;
+    const u64 column = take_digit(rest, of.columns);
+    const u64 group = job.by_group ? first : rest, split = job.by_group ? rest : first;
     const i64 index = other_offset(of.rows, row, group) + offset_of(of.result_column, column, group);
     if ((u64)index - job.first_element >= job.elements) continue;
 
@@ -51,7 +53,8 @@ __device__ inline void direct(const Reference& job) {
       }
       term[0] += step[0] + carry;
     }
-    if (job.splits > 1) sum = warp_sum(sum);
-    if (split % 32 == 0) add_result(job, index, sum);
+    const bool by_warp = job.splits > 1 && !job.by_group;
+    if (by_warp) sum = warp_sum(sum);
+    if (!by_warp || split % 32 == 0) add_result(job, index, sum);
   }
 }

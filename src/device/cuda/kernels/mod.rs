@@ -127,6 +127,7 @@ impl Kernels for CudaKernels {
                 terms_lead_first: tiling.terms_lead_first.into(),
                 window_by_term: tiling.window_by_term.into(),
                 plain_by_term: tiling.plain_by_term.into(),
+                by_group: tiling.by_group.into(),
             };
             self.stream.launch(kernel, tiling.grid, &job)
         })

@@ -26,6 +26,7 @@ pub(super) struct Tiling {
     pub terms_lead_first: bool,
     pub window_by_term: bool,
     pub plain_by_term: bool,
+    pub by_group: bool,
 }
 
 impl Tiling {
@@ -63,6 +64,7 @@ impl Tiling {
         let plain_step = if terms_lead_first { in_plain.lead } else { in_plain.step() };
         // Of two equally near steps, the one with the longer run loads whole cache lines.
         let (row_step, term_step) = (near_rows.step(), near_terms.step());
+        let Lead { stride, per_group, shift } = of.rows.window_lead;
         Self {
             kernel,
             grid: [blocks.min(MOST_BLOCKS) as u32, grid_splits as u32, 1],
@@ -71,6 +73,7 @@ impl Tiling {
             terms_lead_first,
             window_by_term: (term_step, near_rows.run) < (row_step, near_terms.run),
             plain_by_term: of.columns == 1 || plain_step <= of.plain_column.stride.unsigned_abs(),
+            by_group: splits > 1 && of.groups > 1 && (stride * per_group, shift) == (1, 0),
         }
     }
 }

@@ -63,8 +63,9 @@ pub(super) fn variations(ranges: &[KnobRange], base: &[Knob]) -> Vec<Vec<Knob>> 
     settings
 }
 
-/// Settings that each take a proposal's values, change one, and draw most of those that it lacks.
-/// A kernel that splits its sum needs a valid tile and a split, which no single change gives.
+/// Settings that each take a proposal's values, change one, and draw most of its switches and of the
+/// knobs that it lacks. A kernel that splits its sum needs a valid tile, a split and a switch, which
+/// no single change gives.
 pub(super) fn drawn<'p>(
     ranges: &[KnobRange],
     proposals: impl Iterator<Item = &'p [Knob]>,
@@ -78,7 +79,8 @@ pub(super) fn drawn<'p>(
         let (donor, changed) = (random.pick(&donors), random.below(ranges.len() as u64));
         let knob = |(position, range): (u64, &KnobRange)| {
             let given = donor.iter().find(|knob| knob.kind == range.kind).copied();
-            let is_drawn = position == changed || (given.is_none() && random.below(4) > 0);
+            let is_free = given.is_none() || range.len() == 2;
+            let is_drawn = position == changed || (is_free && random.below(4) > 0);
             if is_drawn && range.len() > 0 { Some(range.draw(&mut random)) } else { given }
         };
         (0..).zip(ranges).filter_map(knob).sorted().collect()
