@@ -48,7 +48,7 @@ pub struct Hints {
     /// Engines of which only the settings that a heuristic proposes are planned.
     pub only_proposed: Vec<Algo>,
     /// Engines that a hunt has no time for in this case. No other takes their place as a first choice.
-    pub too_slow: Vec<Algo>,
+    pub passed_over: Vec<Algo>,
     /// Those that may write outside their memory. They run alone, where they can harm no other check.
     pub strays: Vec<Algo>,
     /// In a hunt, only some of the selected checks run.
@@ -64,7 +64,7 @@ pub struct Hints {
     pub skips_mode_b: bool,
     /// Whether the legacy API is left out where the graph API is asked.
     pub skips_legacy: bool,
-    /// Whether one set of dense data and one round of thin data are enough, as for a hunt's large cases.
+    /// Whether one set of dense data and one round of thin data are enough, as where a hunt wants many cases.
     pub is_brief: bool,
 }
 

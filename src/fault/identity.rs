@@ -5,7 +5,8 @@ use itertools::Itertools;
 use super::{Fault, Score};
 use crate::conv::{
     Algo, Case, Direction,
-    feature::{FEATURES, Reading},
+    feature::{FEATURES, Feature, Reading},
+    fusion::Function,
 };
 
 /// Many kernels need a number as large as this, so only a larger one that will not shrink is a fault's own.
@@ -49,7 +50,7 @@ impl Fault {
         let takes_in = takes_in(self, other, holds[0])
             || takes_in(other, self, holds[1])
             || holds == [true; 2]
-            || edge(one).is_some_and(|own| edge(two) == Some(own));
+            || share_an_edge(one, two);
         (takes_in && pairs().any(|(own, its)| own == its))
             || self.condition.shares_a_subject(&other.condition)
             || self.condition.common_oddity(&other.condition).is_some()
@@ -114,13 +115,17 @@ impl Fault {
     }
 }
 
-/// The largest number of a shrunk example, by its name.
-fn edge(case: &Case) -> Option<(u64, &'static str)> {
-    let counts = FEATURES.iter().filter_map(|feature| match (feature.read)(case) {
-        Reading::Count(count) if feature.name != "bytes" => Some((count, feature.name)),
-        _ => None,
-    });
-    counts.max().filter(|(count, _)| *count > COMMON)
+/// Whether two shrunk examples have kept the same activation, or all but the same large number.
+fn share_an_edge(one: &Case, two: &Case) -> bool {
+    let is_shared = |feature: &Feature| match [one, two].map(feature.read) {
+        [Reading::Count(own), Reading::Count(its)] => {
+            own.min(its) > COMMON && own.abs_diff(its) <= 1
+        }
+        _ => false,
+    };
+    let function = one.fusion.activation.function;
+    (function != Function::None && function == two.fusion.activation.function)
+        || FEATURES.iter().filter(|it| it.name != "bytes").any(is_shared)
 }
 
 #[cfg(test)]
@@ -179,7 +184,7 @@ mod tests {
         let one =
             fault(["engine(1)", "wrong", "max(pad) >= 17 and batch >= 2", "pad = 17  batch = 2"]);
         for (engine, pad, is_same) in
-            [("engine(1)", 17, true), ("engine(1)", 20, false), ("engine(2)", 17, false)]
+            [("engine(1)", 16, true), ("engine(1)", 20, false), ("engine(2)", 17, false)]
         {
             let (condition, example) = (
                 format!("pad[-1] >= {pad} and stride[-1] == 2"),

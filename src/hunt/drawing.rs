@@ -2,13 +2,14 @@
 
 use std::{
     collections::VecDeque,
+    iter::zip,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use itertools::Itertools;
 
-use super::{crossing, totals::Totals};
+use super::{crossing, probes::is_heavy, totals::Totals};
 use crate::{
     checker::least_memory,
     compiler::{CaseNode, Drawn, Space, random::Random},
@@ -30,7 +31,7 @@ const TYPICAL: usize = 1024;
 const NEAR_A_FAULT: u32 = 1500;
 /// The part of the threads' time that goes to glances: tiny cases, on their first choices alone.
 /// One costs a small part of what another case does, and it meets the faults that matter most.
-const GLANCING: f64 = 1.0 / 3.0;
+const GLANCING: f64 = 0.25;
 /// Seconds that glances may be owed, so that a slow case is not followed by nothing else.
 const MOST_OWED: f64 = 10.0;
 /// Draws in which a tiny case is looked for.
@@ -39,8 +40,12 @@ const TRIES: usize = 8;
 /// for these seconds more. It never has less than the least share.
 const PATIENCE: f64 = 120.0;
 const LEAST_SHARE: f64 = 0.1;
-/// The part of the time in which a GPU has a large case, while those yield.
-const LARGE_DUTY: f64 = 0.75;
+/// The part of the time in which a worker for large cases has one, while those yield.
+const LARGE_DUTY: f64 = 0.55;
+/// The pause after a large case that no worker has the memory for, as it may be that none has.
+const AFTER_A_MISFIT: Duration = Duration::from_millis(100);
+/// Cases of each test by which it is judged to be one of large cases.
+const SAMPLE: usize = 4;
 
 pub(super) struct Next {
     pub node: CaseNode,
@@ -63,6 +68,8 @@ pub(super) struct Drawing {
     pub typical: Arc<[Case]>,
     /// For each test of the space, its weight as its yield has left it.
     weights: Vec<f64>,
+    /// For each test, whether its cases are large.
+    are_large: Vec<bool>,
     corpus: VecDeque<Drawn>,
     /// Faults by name, each with the cases that it is still to get.
     widening: VecDeque<(String, u32)>,
@@ -84,11 +91,18 @@ impl Drawing {
             takers.len(),
         );
         let weights = space.tests().map(|(_, weight)| weight as f64).collect();
+        let mut random = Random::new(0);
+        let is_large = |test| {
+            (0..SAMPLE)
+                .all(|_| space.draw(test, &mut random).is_some_and(|it| it.node.case.is_large()))
+        };
+        let are_large = (0..space.tests().count()).map(is_large).collect();
         let mut drawing = Self {
             space,
             random: Random::new(seed),
             typical: [].into(),
             weights,
+            are_large,
             corpus: VecDeque::new(),
             widening: VecDeque::new(),
             owed: 0.0,
@@ -96,7 +110,7 @@ impl Drawing {
             rest: Instant::now(),
         };
         drawing.typical = (0..TYPICAL)
-            .filter_map(|_| Some(drawing.fresh()?.node.case))
+            .filter_map(|_| Some(drawing.fresh(false)?.node.case))
             .filter(|case| !case.is_large())
             .collect();
         drawing
@@ -104,6 +118,14 @@ impl Drawing {
 
     /// A case that no worker has the memory for is counted in `totals`, and another is drawn.
     pub fn next(&mut self, found: &[Fault], load: Load, totals: &mut Totals) -> Option<Next> {
+        let takes_large =
+            load.large < self.room.1 && (load.all == 0 || Instant::now() >= self.rest);
+        if let Some(drawn) = takes_large.then(|| self.fresh(true)).flatten() {
+            if least_memory(&drawn.node.case) <= self.room.0 {
+                return Some(Next { node: drawn.node.clone(), drawn, is_glance: false });
+            }
+            self.rest = Instant::now() + AFTER_A_MISFIT;
+        }
         let tries = if self.owed > 0.0 { TRIES } else { 0 };
         // Only the case that runs counts against a fault's.
         let is_near = self.random.below(100) < WIDENING;
@@ -113,8 +135,6 @@ impl Drawing {
         {
             return Some(Next { node, drawn, is_glance: true });
         }
-        let takes_large =
-            load.large < self.room.1 && (load.all == 0 || Instant::now() >= self.rest);
         for _ in 0..if load.all == 0 { TYPICAL } else { TRIES } {
             let (node, drawn) = self.any(fault)?;
             if node.case.is_large() && least_memory(&node.case) > self.room.0 {
@@ -137,8 +157,8 @@ impl Drawing {
             self.space.tests().map(|(test, weight)| weight as f64 * share(&test.class)).collect();
         if drawn.node.case.is_large() {
             let duty = LARGE_DUTY * share(&self.space.test_of(drawn).class);
-            self.rest = Instant::now()
-                + Duration::from_secs_f64(seconds * (1.0 / duty - 1.0) / self.room.1.max(1) as f64);
+            let rest = seconds * (1.0 / duty - 1.0) / self.room.1.max(1) as f64;
+            self.rest = self.rest.max(Instant::now() + Duration::from_secs_f64(rest));
         } else {
             self.owed = MOST_OWED.min(self.owed + seconds * (GLANCING - f64::from(is_glance)));
         }
@@ -146,7 +166,7 @@ impl Drawing {
 
     fn any(&mut self, fault: Option<&Fault>) -> Option<(CaseNode, Drawn)> {
         let varied = if self.random.below(100) < VARIED { self.varied() } else { None };
-        let drawn = varied.or_else(|| (0..TYPICAL).find_map(|_| self.fresh()))?;
+        let drawn = varied.or_else(|| (0..TYPICAL).find_map(|_| self.fresh(false)))?;
         let near = fault.filter(|_| !drawn.node.case.is_large()).and_then(|fault| {
             crossing::blend(
                 &fault.smallest().case,
@@ -159,9 +179,12 @@ impl Drawing {
         Some((CaseNode { case, settings: drawn.node.settings.clone() }, drawn))
     }
 
-    fn fresh(&mut self) -> Option<Drawn> {
-        let mut left = self.random.fraction() * self.weights.iter().sum::<f64>();
-        let test = self.weights.iter().position(|weight| {
+    fn fresh(&mut self, must_be_large: bool) -> Option<Drawn> {
+        let counts = self.are_large.iter().map(|&is_large| is_large || !must_be_large);
+        let mut weights =
+            zip(&self.weights, counts).map(|(weight, counts)| weight * f64::from(counts));
+        let mut left = self.random.fraction() * weights.clone().sum::<f64>();
+        let test = weights.position(|weight| {
             left -= weight;
             left < 0.0
         })?;
@@ -188,9 +211,9 @@ impl Drawing {
         self.corpus.truncate(CORPUS);
     }
 
-    /// Each case near a fault that is large or takes a worker down would cost seconds, so those get none.
+    /// Each case near a fault that is heavy or takes a worker down would cost seconds, so those get none.
     pub fn widen(&mut self, fault: &Fault) {
-        if !fault.is_fatal() && !fault.smallest().case.is_large() {
+        if !fault.is_fatal() && !is_heavy(&fault.smallest().case) {
             self.widening.retain(|(name, _)| *name != fault.name);
             self.widening.push_back((fault.name.clone(), NEAR_A_FAULT));
         }

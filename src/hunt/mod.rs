@@ -10,6 +10,7 @@ mod effort;
 mod folder;
 mod jobs;
 mod lab;
+mod large;
 mod ledger;
 mod probes;
 mod recheck;

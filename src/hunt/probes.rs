@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     compiler::{CaseNode, random::Random},
-    conv::{Algo, Case, Selector},
+    conv::{Algo, Bytes, Case, Selector},
     fault::{Age, Example, Fault, Learnt, Line, families},
     oracle::{Note, Status},
     outcome::Check,
@@ -21,11 +21,14 @@ const CHOICE: usize = 12;
 /// A probe may take this much arithmetic and memory, or a few times what an example does.
 const FLOPS: f64 = 1e7;
 const BYTES: u64 = 256 << 10;
-/// The probes of an example with more bytes take long.
-const HEAVY: u64 = 64 << 20;
 /// Steps of the walk by which a probe gets away from a failure, and deeper into the condition.
 const STEPS: u64 = 6;
 const ATTEMPTS: usize = 3;
+
+/// Whether cases like this one take long, and on some engines seconds.
+pub(super) fn is_heavy(case: &Case) -> bool {
+    case.tensor_bytes() > Bytes::mib(64)
+}
 
 /// What one probe costs, the cheapest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,9 +61,7 @@ pub(super) struct Probing<'a> {
 impl<'a> Probing<'a> {
     pub fn new(lab: &'a Lab<'a>, fault: Fault, random: Random) -> Self {
         let cost = match fault.smallest() {
-            Example { case, .. }
-                if case.tensor_bytes().0 > HEAVY || fault.shows_as(Status::Timeout, None) =>
-            {
+            Example { case, .. } if is_heavy(case) || fault.shows_as(Status::Timeout, None) => {
                 Cost::Seconds
             }
             _ if fault.is_fatal() => Cost::Worker,

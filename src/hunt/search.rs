@@ -14,9 +14,10 @@ use rustc_hash::FxHashMap;
 use super::{
     News,
     drawing::{Drawing, Load, Next},
-    effort::Effort,
+    effort,
     folder::{Findings, Folder},
     jobs::{Brief, Request},
+    large::LargeCases,
     ledger::Ledger,
 };
 use crate::{
@@ -33,7 +34,7 @@ use crate::{
 /// A case on which the library takes longer, in seconds, is not varied.
 const SLOW: f64 = 0.05;
 /// One of a worker's threads in this many may wait for cuDNN's compiler.
-const COMPILING: usize = 4;
+const COMPILING: usize = 5;
 /// The last parts of the time, each with its longest. In the first, no more is drawn while some job is
 /// at work, and jobs start only for default picks. In the second nothing is drawn at all.
 const LATE: (f64, Duration) = (0.12, Duration::from_secs(180));
@@ -70,7 +71,7 @@ pub(crate) struct Hunt<'a> {
     ledger: Ledger<'a>,
     limits: Limits<'a>,
     drawing: Drawing,
-    effort: Effort,
+    large: LargeCases,
     compilers: usize,
     in_flight: FxHashMap<CaseId, Flight>,
     last_id: u32,
@@ -100,7 +101,7 @@ impl<'a> Hunt<'a> {
             ledger: Ledger::new((saver, folder), findings, workers[0].record.clone(), tell),
             limits,
             drawing,
-            effort: Effort::default(),
+            large: LargeCases::default(),
             compilers: workers[0].lanes().div_ceil(COMPILING),
             in_flight: FxHashMap::default(),
             last_id: 0,
@@ -175,7 +176,12 @@ impl<'a> Hunt<'a> {
             avoided.iter().any(is_step) && !self.in_flight.values().any(|it| it.may_crash);
         avoided.retain(|algo| !(may_crash && is_step(algo)));
         let (is_near, random) = (node.case != drawn.node.case, &mut self.drawing.random);
-        let (passes, mut hints) = self.effort.draw(&node.case, is_glance, is_near, random);
+        let (passes, direction) =
+            (effort::passes(&node.case, is_glance, random), node.case.direction);
+        let mut hints = match node.case.is_large() {
+            true => self.large.hints(direction, &ledger.suspects(direction), random),
+            false => effort::hints(&node, is_glance, is_near, random),
+        };
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
         hints.skips_mode_b |= may_crash;
@@ -233,6 +239,12 @@ impl<'a> Hunt<'a> {
     }
 }
 
+/// Such a draw counts as none.
+fn was_passed_over(hints: &Hints, checks: &[Check]) -> bool {
+    checks.iter().any(|check| hints.passed_over.contains(&check.algo.family()))
+        && checks.iter().all(|check| !check.status.ran() && check.cause != Some(Cause::TooSlow))
+}
+
 fn is_step(algo: &Algo) -> bool {
     matches!(algo, Algo::Step(_))
 }
@@ -276,7 +288,7 @@ impl Sink for Hunt<'_> {
     fn patience(&self, case: CaseId) -> Option<Duration> {
         let drawn =
             self.in_flight.get(&case).filter(|it| matches!(it.purpose, Purpose::Drawn(..)))?;
-        Effort::patience(&drawn.node.case, self.ledger.saver.seconds())
+        drawn.node.case.is_large().then(|| LargeCases::patience(self.ledger.saver.seconds()))
     }
 
     fn prepare(&mut self, task: &mut Task, _: &DeviceRecord) {
@@ -346,13 +358,19 @@ impl Sink for Hunt<'_> {
                 // One that has ended listens no more.
                 let _ = reply.send(checks);
             }
+            Purpose::Drawn(..) if was_passed_over(&hints, &checks) => {
+                self.limits.cases.iter_mut().for_each(|left| *left += 1);
+            }
             Purpose::Drawn(drawn, _) => {
                 let is_new = ledger.totals.count(
                     &self.drawing.space.test_of(&drawn).class,
                     (case, seconds),
                     &checks,
                 );
-                self.effort.spent(case, [seconds, (seconds - on_host).max(0.0)], &hints, &checks);
+                if case.is_large() {
+                    let spent = [seconds, (seconds - on_host).max(0.0)];
+                    self.large.spent(case.direction, spent, &hints, &checks);
+                }
                 self.drawing.spent(
                     &drawn,
                     seconds,

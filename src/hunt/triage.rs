@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{
     crossing,
     lab::Lab,
-    probes::Probing,
+    probes::{Probing, is_heavy},
     replay::Replay,
     study::{Studied, conclude, study},
 };
@@ -56,7 +56,7 @@ pub(super) fn triage(lab: &Lab<'_>, first: &Example, random: Random) -> Option<S
         .chain([probing.fault.smallest()])
         .filter(|it| probing.fault.condition.holds(&it.case));
     probing.fault.kernels = inside.flat_map(|it| families(&it.check.kernels)).collect();
-    let is_first_inside = probing.fault.condition.holds(&first.case);
+    let is_first_inside = probing.fault.strikes(&first.case, &first.check);
     if !widen(replay, &mut probing.fault, &own).unwrap_or(replay.symptom.status != Status::Timeout)
     {
         return None;
@@ -146,7 +146,7 @@ fn smallest(replay: &mut Replay<'_>) -> Case {
 
 fn siblings(replay: &Replay<'_>, example: &Case) -> Vec<Case> {
     let mut siblings = crossing::siblings(example);
-    if replay.symptom.is_fatal() || example.is_large() {
+    if replay.symptom.is_fatal() || is_heavy(example) {
         // These seldom matter, and each try would cost a worker or seconds.
         let activations = [example.fusion.activation, Activation::NONE];
         siblings.retain(|other| {
@@ -201,9 +201,9 @@ fn engine(replay: &Replay<'_>, example: &Case) -> Option<Algo> {
 /// says whether its own did fail.
 fn widen(replay: &Replay<'_>, fault: &mut Fault, own: &Algo) -> Option<bool> {
     let case = fault.smallest().case.clone();
-    // Some engines would take minutes on a large case.
+    // Some engines would take minutes on a heavy case.
     let everything = [
-        if case.is_large() { Selector::Heuristic } else { Selector::All },
+        if is_heavy(&case) { Selector::Heuristic } else { Selector::All },
         replay.first.check.algo.selector(),
     ];
     let mut checks = replay.patient_checks(&case, &everything)?;

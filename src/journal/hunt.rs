@@ -75,7 +75,7 @@ pub struct PartCounts {
     pub faults: u64,
     /// The cases that no worker had the memory for.
     pub too_large: u64,
-    /// Those among its cases in which an engine was left out or given up as too slow.
+    /// Those among its cases that were given up as too slow.
     #[serde(default)]
     pub too_slow: u64,
 }

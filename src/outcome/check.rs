@@ -101,10 +101,6 @@ impl Check {
         Self { cause: Some(cause), ..Self::because(algo, Status::Unsupported, reason) }
     }
 
-    pub(crate) fn too_slow(algo: Algo) -> Self {
-        Self::unsupported(algo, Cause::TooSlow, "it is too slow on a case so large")
-    }
-
     /// Whether it passed, or failed in a way that tells of an execution.
     pub fn was_executed(&self) -> bool {
         self.status.ran() && !self.in_planning

@@ -79,8 +79,8 @@ impl Demand {
             room / LEAST_ARENA.max(self.usual.saturating_mul(2)).saturating_add(CONTEXT);
         let by_work =
             (self.host_seconds / SECONDS_FOR_A_WORKER.max(self.device_seconds / 1.5)) as usize;
-        // A hunt's coordinator and its reserved workers need cores too.
-        let by_cores = if self.work == Work::Hunt { cores * 3 / 4 } else { cores };
+        // A hunt's coordinator and its reserved workers need cores too, and its tiny cases a turn on the GPU.
+        let by_cores = if self.work == Work::Hunt { cores / 2 } else { cores };
         by_cores.min(by_work).min(by_memory as usize).max(1)
     }
 
@@ -130,7 +130,7 @@ pub(super) fn share_out(
         let taken =
             spares.iter().filter(|spare: &&Worker| spare.record.info.kind != info.kind).count();
         let wanted = if is_hunt && !info.is_exclusive {
-            MOST_RESERVED.saturating_sub(taken).min(working.div_ceil(4).max(2)).min(working)
+            MOST_RESERVED.saturating_sub(taken).min(working.div_ceil(3).max(2)).min(working)
         } else {
             0
         };
@@ -151,8 +151,10 @@ pub(super) fn share_out(
             );
             return Err(DeviceError::Machine(cause));
         }
-        // Building plans is host work, and for a part of the time a thread waits for the GPU.
-        let lanes = options.threads.unwrap_or((cores * 3 / 2 / working).clamp(2, 12));
+        // Building plans is host work, and for a part of the time a thread waits for the GPU: in a hunt,
+        // for most of it, as the workers take turns there.
+        let threads = if is_hunt { cores * 5 / 2 } else { cores * 3 / 2 };
+        let lanes = options.threads.unwrap_or((threads / working).clamp(2, 12));
         let least = if count == 1 { MemoryLimit::DEFAULT.0 } else { ROOMY_ARENA };
         let needed = least.max(demand.least).max(demand.largest.saturating_mul(lanes as u64 + 1));
         let arena = Bytes(if options.memory_limit.is_some() {
@@ -264,9 +266,9 @@ mod tests {
             (&[0, 1], "", Work::Check, MANY, "8 gpu:0 2048 2, 8 gpu:1 2048 2"),
             (&[0], "", Work::Check, large, "1 gpu:0 65536 12"),
             (&[0], "", Work::Check, heavy, "1 gpu:0 4096 12"),
-            (&[0], "", Work::Hunt, MANY, "12 gpu:0 2048 2, 3 gpu:0 2048 1"),
-            (&[0], "", Work::Hunt, large, "8 gpu:0 1331 3, 2 gpu:0 1331 1, 1 gpu:0 31744 1"),
-            (&[0], "", Work::Hunt, &lesser, "11 gpu:0 1319 2, 3 gpu:0 1319 1, 2 gpu:0 8168 1"),
+            (&[0], "", Work::Hunt, MANY, "8 gpu:0 2048 5, 3 gpu:0 2048 1"),
+            (&[0], "", Work::Hunt, large, "8 gpu:0 1024 5, 3 gpu:0 1024 1, 1 gpu:0 31744 1"),
+            (&[0], "", Work::Hunt, &lesser, "8 gpu:0 2238 5, 3 gpu:0 2238 1, 2 gpu:0 8168 1"),
             (&[0], "4GiB", Work::Hunt, MANY, "1 gpu:0 1024 12, 1 gpu:0 1024 1"),
             (&[0], "1GiB", Work::Hunt, MANY, "1 gpu:0 1024 12"),
             (&[0, 0], "4GiB", Work::Check, MANY, "1 gpu:0 1024 12, 1 gpu:0/2 1024 12"),

@@ -24,13 +24,11 @@ use crate::{
 
 /// New offers in one case, besides its first choices. The rest will be offered again.
 const MOST_NEW: usize = 6;
-/// Of the hundreds that varied knobs give, most are declined at once, so one in this many is taken.
-const SHARE_OF_MANY: usize = 12;
 /// The same for those that compile, which take a hundred times as long.
 const MOST_COMPILED: usize = 1;
 
 /// Where knobs are varied, their other settings are scouts, which run until a kernel has had this many cases.
-const RUNS_OF_A_KERNEL: u8 = 4;
+const RUNS_OF_A_KERNEL: u8 = 2;
 
 /// An engine that launches for each group or image runs in one case of at most this many.
 const RAREST_LOOP: u64 = 24;
@@ -70,7 +68,6 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
     let of_pytorch = offers.iter().filter_map(|(_, offer)| offer.place_in(Heuristic::ModeA)).min();
 
     let varies_knobs = offers.iter().any(|(_, it)| it.ranks.is_empty() && it.algo.has_knobs());
-    let most_new = MOST_NEW.max(offers.len() / SHARE_OF_MANY);
     let (mut picks, mut new) =
         (Picks { positions: Vec::new(), scouts: Vec::new(), compiled: 0 }, 0);
     for (turn, (position, offer)) in order.into_iter().enumerate() {
@@ -96,7 +93,7 @@ pub(super) fn pick(case: &Case, offers: &[(usize, &Offer)], how: Exploring) -> P
                     .is_ok()
         } else {
             // Two at random, so that nothing is ever left alone for good.
-            is_first || turn < 2 || (new < most_new && random.below(1 + runs * runs * 4) == 0)
+            is_first || turn < 2 || (new < MOST_NEW && random.below(1 + runs * runs * 4) == 0)
         };
         if wanted {
             new += usize::from(!is_first);

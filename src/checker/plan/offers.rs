@@ -173,9 +173,10 @@ fn follow(
         };
         let builds = unrun.is_none_or(|c| {
             c.status == Status::NoMemory
-                || matches!(c.cause, Some(Cause::Skipped | Cause::NotJudged | Cause::TooSlow))
+                || matches!(c.cause, Some(Cause::Skipped | Cause::NotJudged))
         });
-        let ends = unrun.is_none_or(|check| check.cause == Some(Cause::TooSlow));
+        let ends =
+            unrun.is_none_or(|check| planner.cx.hints.passed_over.contains(&check.algo.family()));
         if builds && chosen.is_none() {
             chosen = Some(position);
             slot.wanted |= is_wanted;

@@ -107,16 +107,13 @@ impl Planner<'_> {
         } else if offer.ranks.is_empty() && hints.only_proposed.contains(&offer.algo.family()) {
             Some("skipped: another setting of it is known to hang here")
         } else {
-            None
+            hints
+                .passed_over
+                .contains(&offer.algo.family())
+                .then_some("skipped: it is not its turn")
         };
         let hinted = || Some(Check::unsupported(offer.algo.clone(), Cause::Skipped, reason?));
-        let slow = || {
-            hints
-                .too_slow
-                .contains(&offer.algo.family())
-                .then(|| Check::too_slow(offer.algo.clone()))
-        };
-        self.skip(&offer.algo, compiles).or_else(hinted).or_else(slow)
+        self.skip(&offer.algo, compiles).or_else(hinted)
     }
 
     /// The record of a check that the spec skips. The case as a whole is skipped only by a

@@ -20,11 +20,11 @@ use super::{
 };
 use crate::{
     compiler::{CaseId, Test},
-    conv::{Algo, Case},
+    conv::{Algo, Case, Direction},
     fault::{Age, Example, Fault, Faults, Stack},
     journal::{DeviceRecord, Ending, FAULTS_FILE, Fate, RECHECKS, Recheck, Selected},
     oracle::Status,
-    outcome::{Check, Outcome},
+    outcome::{Check, Outcome, Reach},
     runner::RunSaver,
 };
 
@@ -114,6 +114,13 @@ impl<'a> Ledger<'a> {
     pub fn expected(&self, case: &Case) -> Vec<(Algo, Status)> {
         let unsure = self.found.0.iter().chain(self.due()).flat_map(|fault| fault.expected(case));
         unsure.chain(self.known.expected(case, &self.device.info)).collect()
+    }
+
+    /// The engines that have a fault in this direction, which no first choice has shown yet.
+    pub fn suspects(&self, direction: Direction) -> Vec<Algo> {
+        let faults = self.found.0.iter().chain(self.known.on(&self.device.info));
+        let hidden = faults.filter(|fault| fault.reach != Reach::Default);
+        hidden.flat_map(|fault| fault.engines_of(direction)).map(Algo::family).collect()
     }
 
     pub fn save(&mut self) -> ControlFlow<Ending> {

@@ -91,7 +91,7 @@ impl Suspect {
     /// The same where the check that was announced last takes too long to wait for.
     pub fn give_up_on(&mut self, flight: Flight) -> Outcome {
         let (seconds, algo) = (flight.worked(), flight.algo.unwrap_or(Algo::Step(Step::Case)));
-        self.settle(Check::too_slow(algo));
+        self.settle(Check::unsupported(algo, Cause::TooSlow, "it was given up as too slow"));
         Outcome { checks: mem::take(&mut self.settled), seconds, timings: flight.spent }
     }
 
