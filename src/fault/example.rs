@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     compiler::Test,
     conv::{
-        Case, Keyword, Operation, RunSettings,
+        Algo, Case, Keyword, Operation, RunSettings, Step,
         feature::{FEATURES, Feature, Reading},
     },
     framework::{Framework, Platform, unsent},
@@ -51,6 +51,14 @@ impl Example {
         format!("{}{}", self.case, self.settings)
     }
 
+    /// A failure of the heuristics strikes every program that asks them.
+    pub fn reach(&self) -> Reach {
+        match self.check.algo {
+            Algo::Step(Step::Legacy | Step::Graph) => Reach::Default,
+            _ => self.check.reach.unwrap_or(Reach::Direct),
+        }
+    }
+
     /// Lower where it concerns more people: PyTorch's own pick is the lowest.
     pub fn obscurity(&self) -> (bool, u8, u8, u8) {
         let level = |reach: Option<Reach>| reach.unwrap_or(Reach::Direct) as u8;
@@ -59,7 +67,7 @@ impl Example {
         };
         (
             self.check.needs_extremes(),
-            level(self.check.reach),
+            self.reach() as u8,
             Framework::ALL.iter().map(of).min().unwrap_or(0),
             of(&Framework::PyTorch),
         )
@@ -68,7 +76,7 @@ impl Example {
     /// Whether ordinary data shows it on a default pick, in a case that some framework sends.
     pub fn is_on_a_pick(&self) -> bool {
         let is_sent = unsent(&self.case, &self.check.algo, Platform::default()).is_empty();
-        is_sent && self.check.reach == Some(Reach::Default) && !self.check.needs_extremes()
+        is_sent && self.reach() == Reach::Default && !self.check.needs_extremes()
     }
 
     /// Whether a case has its operation, its kind of numbers and sizes, and each of its unusual settings.
@@ -81,5 +89,21 @@ impl Example {
 
     pub fn size(&self) -> f64 {
         self.case.geometry.flops() + self.case.tensor_bytes().0 as f64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{compiler::parse_case, oracle::Status};
+
+    #[test]
+    fn a_crash_of_the_heuristics_is_on_a_pick_though_no_engine_was_chosen() {
+        let node = parse_case("input=1x8x8x8 filter=8x8x3x3").unwrap();
+        let is_on_a_pick = |algo: &str| {
+            let check = Check::new(algo.parse().unwrap(), Status::Crash);
+            Example::new(&node.case, &node.settings, &check, None).is_on_a_pick()
+        };
+        assert_eq!(["graph", "engine(3)"].map(is_on_a_pick), [true, false]);
     }
 }

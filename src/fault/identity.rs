@@ -3,10 +3,13 @@
 use itertools::Itertools;
 
 use super::{Fault, Score};
-use crate::conv::{
-    Algo, Case, Direction,
-    feature::{FEATURES, Feature, Reading},
-    fusion::Function,
+use crate::{
+    conv::{
+        Algo, Case, Direction,
+        feature::{FEATURES, Feature, Reading},
+        fusion::Function,
+    },
+    oracle::Status,
 };
 
 /// Many kernels need a number as large as this, so only a larger one that will not shrink is a fault's own.
@@ -39,9 +42,12 @@ impl Fault {
         } else if self.needs_knobs() != other.needs_knobs() {
             return false;
         } else if shared.is_empty() && self.kernels.is_disjoint(&other.kernels) {
-            return holds == [true; 2]
-                && self.condition.shares_a_subject(&other.condition)
-                && ![fails_in(self, other), fails_in(other, self)].contains(&Some(false));
+            // What is refused before any launch has no kernel to go by.
+            let is_refused = |it: &Self| it.shows_as(Status::Rejected, None);
+            return (is_refused(self) && is_refused(other) && share_an_edge(one, two))
+                || (holds == [true; 2]
+                    && self.condition.shares_a_subject(&other.condition)
+                    && ![fails_in(self, other), fails_in(other, self)].contains(&Some(false)));
         }
         // What was not tested may hold for anything.
         let takes_in = |one: &Self, two: &Self, holds: bool| {
@@ -196,6 +202,13 @@ mod tests {
                 "{engine} {pad}"
             );
         }
+    }
+
+    #[test]
+    fn engines_that_refuse_at_one_edge_share_a_fault() {
+        let refusal = |engine, condition| fault([engine, "rejected", condition, "batch = 65536"]);
+        let one = refusal("engine(1)", "batch >= 65536");
+        assert!(one.is_same(&refusal("engine(2)", "batch >= 65536 and type == f32")));
     }
 
     #[test]

@@ -83,7 +83,7 @@ impl Fault {
         let any = if example.case.is_fused() { "fused == true" } else { "" };
         let mut fault = Self {
             name: String::new(),
-            reach: example.check.reach.unwrap_or(Reach::Direct),
+            reach: example.reach(),
             summary: None,
             kernels: kernels::families(&example.check.kernels),
             engines: [(example.case.direction, engine)].into(),
@@ -239,7 +239,7 @@ impl Fault {
         let is_better = self.has_graph_of(&example.case)
             && (example.obscurity(), 2.0 * example.size()) < (widest.obscurity(), widest.size());
         if is_better {
-            self.reach = example.check.reach.unwrap_or(Reach::Direct);
+            self.reach = example.reach();
             self.examples.truncate(1);
             self.examples.push(example.clone());
         }

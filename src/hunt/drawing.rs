@@ -59,6 +59,8 @@ pub(super) struct Next {
 pub(super) struct Load {
     pub large: usize,
     pub all: usize,
+    /// Whether there is no time left for a large one's triage.
+    pub is_late: bool,
 }
 
 pub(super) struct Drawing {
@@ -118,8 +120,8 @@ impl Drawing {
 
     /// A case that no worker has the memory for is counted in `totals`, and another is drawn.
     pub fn next(&mut self, found: &[Fault], load: Load, totals: &mut Totals) -> Option<Next> {
-        let takes_large =
-            load.large < self.room.1 && (load.all == 0 || Instant::now() >= self.rest);
+        let is_due = !load.is_late && Instant::now() >= self.rest;
+        let takes_large = load.large < self.room.1 && (load.all == 0 || is_due);
         if let Some(drawn) = takes_large.then(|| self.fresh(true)).flatten() {
             if least_memory(&drawn.node.case) <= self.room.0 {
                 return Some(Next { node: drawn.node.clone(), drawn, is_glance: false });

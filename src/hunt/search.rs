@@ -39,6 +39,8 @@ const COMPILING: usize = 5;
 /// at work, and jobs start only for default picks. In the second nothing is drawn at all.
 const LATE: (f64, Duration) = (0.12, Duration::from_secs(180));
 const LAST: (f64, Duration) = (0.02, Duration::from_secs(30));
+/// The triage of a large case takes longest, so those are the first to be drawn no more.
+const LATE_FOR_LARGE: (f64, Duration) = (0.2, Duration::from_secs(300));
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct Limits<'a> {
@@ -158,7 +160,9 @@ impl<'a> Hunt<'a> {
             || self.is_within(LAST)
             || (self.is_within(LATE) && self.ledger.jobs.is_busy());
         let large = self.in_flight.values().filter(|it| it.node.case.is_large()).count();
-        let (ledger, load) = (&mut self.ledger, Load { large, all: self.in_flight.len() });
+        let load =
+            Load { large, all: self.in_flight.len(), is_late: self.is_within(LATE_FOR_LARGE) };
+        let ledger = &mut self.ledger;
         let Next { node, drawn, is_glance } = (!is_done)
             .then(|| self.drawing.next(&ledger.found.0, load, &mut ledger.totals))
             .flatten()?;

@@ -119,7 +119,7 @@ pub(super) fn conclude(Probing { mut fault, failures, .. }: Probing<'_>) -> Stud
         failures.into_iter().partition(|it| fault.condition.holds(&it.case));
     if !fault.condition.holds(&fault.widest().case) {
         fault.examples.truncate(1);
-        fault.reach = fault.smallest().check.reach.unwrap_or(fault.reach);
+        fault.reach = fault.smallest().reach();
     }
     inside.iter().for_each(|failure| _ = fault.consider(failure));
     (

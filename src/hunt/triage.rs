@@ -238,7 +238,7 @@ fn widen(replay: &Replay<'_>, fault: &mut Fault, own: &Algo) -> Option<bool> {
     else {
         return Some(false);
     };
-    (fault.reach, fault.examples) = (best.check.reach.unwrap_or(Reach::Direct), vec![best]);
+    (fault.reach, fault.examples) = (best.reach(), vec![best]);
     Some(true)
 }
 

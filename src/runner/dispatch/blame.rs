@@ -105,6 +105,7 @@ impl Dispatcher<'_> {
             doubt,
             spent: Duration::ZERO,
             held: None,
+            is_expected: false,
             patience: None,
         };
         // A device that keeps crashing fills the queue, and must then show that it is sound.

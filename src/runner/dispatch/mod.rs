@@ -122,7 +122,11 @@ impl<'a> Dispatcher<'a> {
         let is_large = node.case.is_large() && self.has_roomy_worker();
         self.cases.added.insert(case, node);
         if is_large || (may_crash && self.has_reserved_worker()) {
-            self.risky.push_back(CrashTriage { patience, ..CrashTriage::foreseen(case) });
+            self.risky.push_back(CrashTriage {
+                is_expected: may_crash,
+                patience,
+                ..CrashTriage::foreseen(case)
+            });
         } else {
             self.backlogs[0].put_first([case]);
         }
@@ -163,7 +167,10 @@ impl<'a> Dispatcher<'a> {
         let mut busy = Vec::new();
         for position in 0..self.workers.len() {
             let worker = &self.workers[position];
-            if let Life::Dying(Loss::Poisoned(cause)) = &worker.life {
+            let is_expected = worker.triage.as_ref().is_some_and(|it| it.is_expected);
+            if let Life::Dying(Loss::Poisoned(cause)) = &worker.life
+                && !is_expected
+            {
                 let cases = worker.assignment.flights.keys().copied().collect();
                 self.leave_untraced(position, &cause.clone(), cases);
             } else if let Life::Dying(Loss::Bug(cause)) = &worker.life {

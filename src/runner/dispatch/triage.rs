@@ -160,6 +160,8 @@ pub(super) struct CrashTriage {
     pub spent: Duration,
     /// A result that counts only if the device then gets the known-good case right.
     pub held: Option<(CaseId, Outcome)>,
+    /// Whether whoever gave its case expects it to crash, so that a crash is no news.
+    pub is_expected: bool,
     /// After an execution this long, a foreseen case is given up as slow.
     pub patience: Option<Duration>,
 }
@@ -169,7 +171,16 @@ impl CrashTriage {
     pub fn foreseen(case: CaseId) -> Self {
         let suspects = [Suspect::new(case)].into();
         let (doubt, spent) = (Doubt::Harmless, Duration::ZERO);
-        Self { suspects, unexplained: None, lost: None, doubt, spent, held: None, patience: None }
+        Self {
+            suspects,
+            unexplained: None,
+            lost: None,
+            doubt,
+            spent,
+            held: None,
+            is_expected: false,
+            patience: None,
+        }
     }
 
     /// Whether the loss is explained, or every suspect has had its tries.
