@@ -25,6 +25,16 @@ impl Case {
         self.tensor_bytes() > Bytes::mib(512)
     }
 
+    /// With such an axis, an engine can take thousands of times as long as its work suggests.
+    pub(crate) fn has_long_axis(&self) -> bool {
+        Role::ALL.iter().any(|&role| self.shape(role).iter().any(|&size| size >= 4096))
+    }
+
+    /// Whether only minutes of waiting would tell a slow engine from one that hangs.
+    pub(crate) fn may_be_slow(&self) -> bool {
+        self.is_large() || self.has_long_axis()
+    }
+
     /// The tensors and a whole f64 reference, without any engine's workspace.
     pub fn estimated_memory(&self) -> Bytes {
         let reference = self.shape(self.direction.result()).elements().saturating_mul(8);

@@ -66,7 +66,7 @@ keywords! {
         NotJudged = "not_judged",
         /// `unsupported`: a floor run timed it.
         OnlyTimed = "only_timed",
-        /// `unsupported`: a hunt gave up waiting for it on a large case.
+        /// `unsupported`: a hunt gave up waiting for it, on a case that may be slow.
         TooSlow = "too_slow",
         /// `out_of_bounds`: it wrote outside its result and workspace.
         StrayWrite = "stray_write",

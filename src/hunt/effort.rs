@@ -1,4 +1,6 @@
-//! Which of the costly questions a drawn case is asked.
+//! Which of the costly questions a case is asked, and how long its answer is waited for.
+
+use std::time::Duration;
 
 use crate::{
     checker::Hints,
@@ -20,6 +22,18 @@ const LEGACY_BESIDE_FIRST_CHOICES: u64 = 4;
 const LEGACY_THAT_IS_SLOW: u64 = 8;
 /// Near a fault, where a first choice is looked for, no list is asked more seldom than this.
 const NEAR_A_FAULT: u64 = 2;
+
+/// An execution of a case that may be slow gets so many seconds where it is drawn, and so many in a job.
+/// Some take minutes, in which all other workers get only a part of the GPU.
+const PATIENCE: [f64; 2] = [2.0, 20.0];
+/// Or else this part of the hunt's time so far.
+const GROWING_PATIENCE: f64 = 0.004;
+
+/// When the case is given up with no blame, after so many seconds of hunting.
+pub(super) fn patience(case: &Case, is_of_a_job: bool, hunted: f64) -> Option<Duration> {
+    let seconds = PATIENCE[usize::from(is_of_a_job)].max(GROWING_PATIENCE * hunted);
+    case.may_be_slow().then(|| Duration::from_secs_f64(seconds))
+}
 
 pub(super) fn passes(case: &Case, is_glance: bool, random: &mut Random) -> Passes {
     // A reference in f64 would take a large case longer than all the rest.

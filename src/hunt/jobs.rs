@@ -59,6 +59,12 @@ pub(super) struct Brief {
     pub is_recheck: bool,
 }
 
+impl Brief {
+    pub fn expects_hang(&self) -> bool {
+        self.expected.iter().any(|(_, symptom)| symptom.status == Status::Timeout)
+    }
+}
+
 /// A candidate that a job wants run.
 pub(super) struct Request {
     pub candidate: CaseNode,
@@ -221,10 +227,9 @@ impl Jobs {
     ) {
         let (brief, job, ask, is_over) =
             (Arc::new(job.brief()), Arc::new(job), self.ask.clone(), self.is_over.clone());
-        let has = |is: fn(Symptom) -> bool| Cell::new(brief.expected.iter().any(|it| is(it.1)));
         // Once a job has met a crash, its own or another, more are likely to lie near.
-        let (may_crash, has_hung) =
-            (has(Symptom::is_fatal), has(|it| it.status == Status::Timeout));
+        let may_crash = Cell::new(brief.expected.iter().any(|(_, symptom)| symptom.is_fatal()));
+        let has_hung = Cell::new(brief.expects_hang());
         let run = move |candidates: &[CaseNode]| {
             let send = |candidate: &CaseNode| {
                 let (reply, answer) = channel::bounded(1);

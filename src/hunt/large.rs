@@ -3,7 +3,7 @@
 //! A case is drawn before its first choice is known. If that engine is passed over, the case has cost
 //! only a question to the heuristics, and another is drawn.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -22,9 +22,6 @@ const THOROUGH: f64 = 0.1;
 const SLOWEST: f64 = 2.0;
 /// An engine that is under no suspicion gets this share of its cases, once it has had so many.
 const UNSUSPECTED: (f64, u32) = (0.2, 3);
-/// One execution may take so many seconds, or this part of the hunt's time so far. Some take minutes, in
-/// which all other workers get only a part of the GPU.
-const PATIENCE: (f64, f64) = (2.0, 0.004);
 /// About the seconds that a worker takes to start again, after a case was given up.
 const RESTART: f64 = 3.0;
 
@@ -53,11 +50,6 @@ impl LargeCases {
         Hints { skips_mode_b, skips_legacy, is_brief: true, passed_over, ..Hints::default() }
     }
 
-    /// How long an execution is waited for, after so many seconds of hunting.
-    pub fn patience(hunted: f64) -> Duration {
-        Duration::from_secs_f64(PATIENCE.0.max(PATIENCE.1 * hunted))
-    }
-
     /// Takes note of a case's seconds, in all and on the GPU, with the hints that it got.
     pub fn spent(
         &mut self,
@@ -76,6 +68,12 @@ impl LargeCases {
             *own = (own.0 + on_gpu / ran.len() as f64 + restart, own.1 + 1);
         }
     }
+}
+
+/// Such a draw counts as none.
+pub(super) fn was_passed_over(hints: &Hints, checks: &[Check]) -> bool {
+    checks.iter().any(|check| hints.passed_over.contains(&check.algo.family()))
+        && checks.iter().all(|check| !check.status.ran() && check.cause != Some(Cause::TooSlow))
 }
 
 #[cfg(test)]

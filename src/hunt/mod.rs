@@ -7,6 +7,7 @@
 mod crossing;
 mod drawing;
 mod effort;
+mod flight;
 mod folder;
 mod jobs;
 mod lab;

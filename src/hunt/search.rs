@@ -8,26 +8,24 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crossbeam::channel::Sender;
 use rustc_hash::FxHashMap;
 
 use super::{
     News,
     drawing::{Drawing, Load, Next},
     effort,
+    flight::{Flight, Purpose},
     folder::{Findings, Folder},
-    jobs::{Brief, Request},
-    large::LargeCases,
+    large::{LargeCases, was_passed_over},
     ledger::Ledger,
 };
 use crate::{
     checker::{Exploring, Hints, Task},
-    compiler::{CaseId, CaseNode, Drawn, JobGraph, Space, Test, mix},
-    conv::{Algo, Selector, Step},
-    fault::{Example, Faults, Symptom},
+    compiler::{CaseId, CaseNode, JobGraph, Space, mix},
+    fault::{Example, Symptom},
     journal::{DeviceRecord, Ending, JournalError, RECHECKS, RunRecord, TRIAGE},
-    oracle::{Passes, Status},
-    outcome::{Cause, Check, Phase},
+    oracle::Status,
+    outcome::{Check, Phase},
     runner::{Finished, Pool, RunOptions, RunSaver, Sink, dispatch::Worker},
 };
 
@@ -51,22 +49,6 @@ pub(crate) struct Limits<'a> {
     pub fail_fast: bool,
     /// The signal that has asked for a stop, if any.
     pub signal: &'a dyn Fn() -> Option<i32>,
-}
-
-/// A case in flight. It keeps its hints, so that after a crash it runs again as it did.
-struct Flight {
-    node: CaseNode,
-    test: Option<Arc<Test>>,
-    purpose: Purpose,
-    passes: Passes,
-    hints: Hints,
-    may_crash: bool,
-}
-
-enum Purpose {
-    /// With its failures so far.
-    Drawn(Box<Drawn>, Vec<Example>),
-    Job(Arc<Brief>, Sender<Vec<Check>>),
 }
 
 pub(crate) struct Hunt<'a> {
@@ -166,117 +148,28 @@ impl<'a> Hunt<'a> {
         let Next { node, drawn, is_glance } = (!is_done)
             .then(|| self.drawing.next(&ledger.found.0, load, &mut ledger.totals))
             .flatten()?;
-        let suspected = Vec::from_iter(ledger.jobs.suspected(&node.case));
-        let mut known = ledger.expected(&node.case);
-        known.extend(suspected.iter().map(|(algo, symptom)| (algo.clone(), symptom.status)));
-        let Hints { mut avoided, only_proposed, .. } = wary_of(&known);
-        let all = [&ledger.known, &ledger.found, Faults::catalogue()].into_iter();
-        let strays = all
-            .flat_map(|faults| faults.strays(&node.case, &ledger.device.info))
-            .chain(strays(&suspected))
-            .collect();
-        // Not to ask an API at all would hide its engines, so one such case at a time takes the risk.
-        let may_crash =
-            avoided.iter().any(is_step) && !self.in_flight.values().any(|it| it.may_crash);
-        avoided.retain(|algo| !(may_crash && is_step(algo)));
         let (is_near, random) = (node.case != drawn.node.case, &mut self.drawing.random);
         let (passes, direction) =
             (effort::passes(&node.case, is_glance, random), node.case.direction);
-        let mut hints = match node.case.is_large() {
+        let hints = match node.case.is_large() {
             true => self.large.hints(direction, &ledger.suspects(direction), random),
             false => effort::hints(&node, is_glance, is_near, random),
         };
         let exploring =
             Some(Exploring { seed: random.next(), compilers: self.compilers, glances: is_glance });
-        hints.skips_mode_b |= may_crash;
-        let hints = Hints { known, avoided, only_proposed, strays, exploring, ..hints };
         self.limits.cases.iter_mut().for_each(|left| *left -= 1);
         let test = Some(Arc::new(self.drawing.space.test_of(&drawn).clone()));
-        Some(Flight {
-            node,
-            test,
-            purpose: Purpose::Drawn(drawn.into(), Vec::new()),
-            passes,
-            hints,
-            may_crash,
-        })
-    }
-
-    fn flight_for(&self, Request { candidate, brief, may_crash, reply }: Request) -> Flight {
-        let is_own = |algo: &Algo| brief.expected.iter().any(|(own, _)| *own == algo.family());
-        let mut others = self.ledger.expected(&candidate.case);
-        others.retain(|(algo, _)| !is_own(algo) && !is_step(algo));
-        // A recheck has yet to see its failures confirmed, and takes whatever is proposed.
-        let own = brief
-            .expected
-            .iter()
-            .filter(|_| !brief.is_recheck)
-            .map(|(algo, symptom)| (algo.clone(), symptom.status));
-        let is_brief = !brief.is_recheck && candidate.case.is_large();
-        let skips_mode_b = !brief.is_recheck
-            && (is_brief
-                || candidate.settings.algo.iter().all(|it| matches!(it, Selector::One(_))));
-        // What failed before any engine was chosen needs only a sign that the case can pass.
-        let glances = brief
-            .expected
-            .iter()
-            .all(|(algo, _)| matches!(algo, Algo::Step(Step::Legacy | Step::Graph)));
-        let exploring = glances.then_some(Exploring { seed: 0, compilers: 0, glances });
-        let wary = wary_of(&others);
-        let hints = Hints {
-            strays: strays(&brief.expected).collect(),
-            known: own.chain(others).collect(),
-            skips_mode_b,
-            skips_legacy: is_brief,
-            is_brief,
-            exploring,
-            ..wary
-        };
-        Flight {
-            node: candidate,
-            test: brief.test.clone(),
-            passes: brief.passes,
-            purpose: Purpose::Job(brief, reply),
-            hints,
-            may_crash,
-        }
-    }
-}
-
-/// Such a draw counts as none.
-fn was_passed_over(hints: &Hints, checks: &[Check]) -> bool {
-    checks.iter().any(|check| hints.passed_over.contains(&check.algo.family()))
-        && checks.iter().all(|check| !check.status.ran() && check.cause != Some(Cause::TooSlow))
-}
-
-fn is_step(algo: &Algo) -> bool {
-    matches!(algo, Algo::Step(_))
-}
-
-fn strays(expected: &[(Algo, Symptom)]) -> impl Iterator<Item = Algo> {
-    let may_stray = |it: &Symptom| {
-        it.status == Status::OutOfBounds && it.cause.is_none_or(|cause| cause == Cause::StrayWrite)
-    };
-    expected.iter().filter(move |(_, symptom)| may_stray(symptom)).map(|(algo, _)| algo.clone())
-}
-
-/// The hints that keep a case clear of the failures that cost a worker.
-fn wary_of(expected: &[(Algo, Status)]) -> Hints {
-    let with = |is: fn(Status) -> bool| {
-        expected.iter().filter(move |(_, status)| is(*status)).map(|(algo, _)| algo)
-    };
-    Hints {
-        avoided: with(|status| status <= Status::Timeout).cloned().collect(),
-        // Each other setting of the knobs that hangs too would stop a worker for half a minute.
-        only_proposed: with(|status| status == Status::Timeout).map(Algo::family).collect(),
-        ..Hints::default()
+        let (purpose, hints) =
+            (Purpose::Drawn(drawn.into(), Vec::new()), Hints { exploring, ..hints });
+        let flight = Flight { node, test, purpose, passes, hints, may_crash: false };
+        Some(flight.wary(ledger, self.in_flight.values().all(|it| !it.may_crash)))
     }
 }
 
 impl Sink for Hunt<'_> {
     fn next_case(&mut self) -> Option<(CaseId, CaseNode)> {
         let flight = match self.ledger.jobs.next_request() {
-            Some(request) => self.flight_for(request),
+            Some(request) => Flight::for_a_job(request, &self.ledger),
             None => self.draw()?,
         };
         self.last_id = (self.last_id + 1) % (1 << 31);
@@ -290,9 +183,12 @@ impl Sink for Hunt<'_> {
     }
 
     fn patience(&self, case: CaseId) -> Option<Duration> {
-        let drawn =
-            self.in_flight.get(&case).filter(|it| matches!(it.purpose, Purpose::Drawn(..)))?;
-        drawn.node.case.is_large().then(|| LargeCases::patience(self.ledger.saver.seconds()))
+        let Flight { node, purpose, .. } = self.in_flight.get(&case)?;
+        let is_of_a_job = match purpose {
+            Purpose::Job(brief, _) if brief.is_recheck || brief.expects_hang() => return None,
+            purpose => matches!(purpose, Purpose::Job(..)),
+        };
+        effort::patience(&node.case, is_of_a_job, self.ledger.saver.seconds())
     }
 
     fn prepare(&mut self, task: &mut Task, _: &DeviceRecord) {

@@ -1,6 +1,6 @@
 //! Crashes and hangs that come in numbers cost one restart each, and hangs soon none.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::Duration};
 
 use convspec::{
     checker::{Exploring, Task},
@@ -8,7 +8,7 @@ use convspec::{
     device::{Fault, Plant},
     journal::{DeviceRecord, Ending},
     oracle::Status,
-    outcome::Check,
+    outcome::{Cause, Check},
     runner::{DeviceChoice, Finished, Pool, PoolOptions, RunOptions, Sink},
 };
 
@@ -111,22 +111,66 @@ impl Sink for Source {
     }
 }
 
+fn hunting_pool(plant: Plant) -> Pool {
+    let options = PoolOptions {
+        devices: DeviceChoice::Cpu(1),
+        threads: Some(3),
+        plants: vec![plant],
+        executable: Some(env!("CARGO_BIN_EXE_convspec").into()),
+        ..PoolOptions::default()
+    };
+    Pool::start_for(&options, convspec::outcome::Work::Hunt).unwrap()
+}
+
 #[test]
 fn a_crash_that_is_foreseen_costs_one_restart_of_the_reserved_worker() {
     let plant = Plant { seed: Some(5), algo: "direct".parse().ok(), ..Plant::new(Fault::Abort) };
-    let mut pool = Pool::start_for(
-        &PoolOptions {
-            devices: DeviceChoice::Cpu(1),
-            threads: Some(3),
-            plants: vec![plant],
-            executable: Some(env!("CARGO_BIN_EXE_convspec").into()),
-            ..PoolOptions::default()
-        },
-        convspec::outcome::Work::Hunt,
-    )
-    .unwrap();
+    let mut pool = hunting_pool(plant);
     let mut source = Source::default();
     pool.run(&JobGraph::default(), &RunOptions::default(), &mut source);
     let restarts = Vec::from_iter(pool.workers().iter().map(|worker| worker.record.restarts));
     assert_eq!((source.crashed, restarts), (vec![5, 15, 25], vec![0, 3]));
+}
+
+/// Hands out one case that runs alone, and keeps how its checks end.
+struct Impatient {
+    line: Option<&'static str>,
+    ends: Vec<(Status, Option<Cause>)>,
+}
+
+impl Sink for Impatient {
+    fn next_case(&mut self) -> Option<(CaseId, CaseNode)> {
+        Some((CaseId(1), parse_case(self.line.take()?).unwrap()))
+    }
+
+    fn expects_crash(&self, _: CaseId) -> bool {
+        true
+    }
+
+    fn patience(&self, _: CaseId) -> Option<Duration> {
+        Some(Duration::from_millis(200))
+    }
+
+    fn finished(&mut self, finished: Finished<'_>) -> ControlFlow<Ending> {
+        self.ends.extend(finished.outcome.checks.iter().map(|check| (check.status, check.cause)));
+        ControlFlow::Continue(())
+    }
+}
+
+#[test]
+fn a_case_that_outlasts_its_patience_is_given_up_unless_it_has_a_time_limit() {
+    let plant = Plant { seed: Some(5), ..Plant::new(Fault::Hang) };
+    let mut pool = hunting_pool(plant);
+    for (line, end) in [
+        (
+            "input=1x1x1 filter=1x1x1 seed=5 algo=direct",
+            (Status::Unsupported, Some(Cause::TooSlow)),
+        ),
+        ("input=1x1x1 filter=1x1x1 seed=5 algo=direct timeout=1s", (Status::Timeout, None)),
+    ] {
+        let mut sink = Impatient { line: Some(line), ends: Vec::new() };
+        pool.run(&JobGraph::default(), &RunOptions::default(), &mut sink);
+        assert_eq!(sink.ends, [end]);
+    }
+    assert!(pool.workers().iter().all(|worker| worker.record.gaps.is_empty()));
 }

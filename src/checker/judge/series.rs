@@ -5,16 +5,12 @@ use crate::{
         planned::Planned,
         run::{Access, Executor},
     },
-    conv::{Case, Keyword, Role},
     device::DeviceError,
     oracle::Data,
 };
 
 /// What one engine's sets of one kind may take together, in seconds.
 const SECONDS: f64 = 1.0;
-
-/// From this size of an axis, an engine can take thousands of times as long as its work suggests.
-const LONG_AXIS: u64 = 4096;
 
 /// Shows each set to the engines that are not out. With a long axis they get the first alone, so
 /// that how many they afford depends on no neighbour. One with a miss to explain gets them all.
@@ -24,7 +20,7 @@ pub(super) fn run(
     sets: &[Data],
     show: impl Fn(&mut Executor<'_, '_>, &mut [&mut Planned], Data) -> Result<(), DeviceError>,
 ) -> Result<(), DeviceError> {
-    let is_timed = sets.len() > 1 && has_long_axis(executor.cx.case);
+    let is_timed = sets.len() > 1 && executor.cx.case.has_long_axis();
     let repeat = f64::from(executor.cx.settings.repeat.max(1));
     for (before, &data) in (0..).zip(sets) {
         let mut due = Vec::new();
@@ -45,8 +41,4 @@ pub(super) fn run(
         }
     }
     Ok(())
-}
-
-fn has_long_axis(case: &Case) -> bool {
-    Role::ALL.iter().any(|&role| case.shape(role).iter().any(|&size| size >= LONG_AXIS))
 }

@@ -39,9 +39,11 @@ impl Dispatcher<'_> {
             // Our own error explains no fault of the library's.
             triage.unexplained.take_if(|_| triage.doubt == Doubt::Harmless);
             Some(triage.suspects[0].give_up(format!("{OWN_ERROR}: {cause}")))
-        } else if let (Loss::Stall(_), Stage::Running, Some(_)) =
-            (loss, flight.stage, triage.patience)
+        } else if matches!(loss, Loss::Stall(_))
+            && flight.stage == Stage::Running
+            && self.cases.patience.contains_key(&case)
         {
+            triage.unexplained = None;
             Some(triage.suspects[0].give_up_on(flight))
         } else {
             let status =
@@ -106,7 +108,6 @@ impl Dispatcher<'_> {
             spent: Duration::ZERO,
             held: None,
             is_expected: false,
-            patience: None,
         };
         // A device that keeps crashing fills the queue, and must then show that it is sound.
         let handed_over = self.risky.iter().filter(|other| other.unexplained.is_some()).count();

@@ -31,18 +31,21 @@ pub(super) struct Cases<'a> {
     pub added: FxHashMap<CaseId, CaseNode>,
     /// What each unfinished case of a hunt has chosen to run.
     pub picked: FxHashMap<CaseId, Vec<Algo>>,
+    /// Those that are given up as slow, and not blamed, once an execution alone has taken this long.
+    pub patience: FxHashMap<CaseId, Duration>,
 }
 
 impl<'a> Cases<'a> {
     pub fn new(graph: &'a JobGraph) -> Self {
-        let (added, picked) = Default::default();
-        Self { graph, added, picked }
+        let (added, picked, patience) = Default::default();
+        Self { graph, added, picked, patience }
     }
 
     /// Drops what was kept of a case that has finished.
     pub fn forget(&mut self, case: CaseId) {
         self.added.remove(&case);
         self.picked.remove(&case);
+        self.patience.remove(&case);
     }
 
     pub fn node(&self, case: CaseId) -> &CaseNode {

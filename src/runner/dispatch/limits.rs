@@ -26,10 +26,10 @@ pub(super) fn pause(kind: DeviceKind, faults: u32) -> Duration {
 
 /// How soon the device's work on a case counts as stalled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Patience {
+pub(super) enum Pace {
     /// Any result is worth waiting for.
     Run,
-    /// A hunt's cases are small, and one hang stops a whole worker. A stall among others blames
+    /// Most of a hunt's cases are small, and one hang stops a whole worker. A stall among others blames
     /// nothing, so it may come early.
     Hunt { is_alone: bool },
 }
@@ -38,18 +38,20 @@ pub(super) enum Patience {
 pub(super) fn stage(
     stage: Stage,
     node: &CaseNode,
-    (kind, patience): (DeviceKind, Patience),
+    (kind, pace): (DeviceKind, Pace),
     timeout: Option<Duration>,
 ) -> Option<Duration> {
     // The estimates are for an H100.
     let whole = || node.case.estimated_seconds(&node.settings);
     let one = || node.case.estimated_execution();
     let usual = || {
-        Duration::from_secs(match (kind, patience) {
+        Duration::from_secs(match (kind, pace) {
             (DeviceKind::Cpu, _) => 120.0 + 20_000.0 * whole(),
-            (_, Patience::Run) => 120.0 + 200.0 * whole(),
-            (_, Patience::Hunt { is_alone: true }) => 20.0 + (1000.0 * one()).min(100.0),
-            (_, Patience::Hunt { is_alone: false }) => 8.0 + 200.0 * one(),
+            (_, Pace::Hunt { is_alone: false }) => 8.0 + 200.0 * one(),
+            (_, Pace::Hunt { .. }) if !node.case.may_be_slow() => {
+                20.0 + (1000.0 * one()).min(100.0)
+            }
+            _ => 120.0 + 200.0 * whole(),
         } as u64)
     };
     match stage {
@@ -68,11 +70,20 @@ mod tests {
     #[test]
     fn a_hunt_gives_up_on_a_small_case_within_seconds_and_blames_it_later() {
         let node = parse_case("input=1x8x8x8 filter=8x8x3x3 algo=knobs").unwrap();
-        let seconds = |patience| {
-            stage(Stage::Running, &node, (DeviceKind::Gpu(0), patience), None).unwrap().as_secs()
+        let seconds = |pace| {
+            stage(Stage::Running, &node, (DeviceKind::Gpu(0), pace), None).unwrap().as_secs()
         };
-        let hunts = [false, true].map(|is_alone| seconds(Patience::Hunt { is_alone }));
+        let hunts = [false, true].map(|is_alone| seconds(Pace::Hunt { is_alone }));
         assert_eq!(hunts, [8, 20]);
-        assert!(seconds(Patience::Run) >= 120);
+        assert!(seconds(Pace::Run) >= 120);
+    }
+
+    #[test]
+    fn a_hunt_blames_a_case_with_a_long_axis_no_sooner_than_a_run() {
+        // An engine that is right takes 19 s on this one, beside a hunt.
+        let line = "dir=dgrad type=f16 input=1x16x32768x1 filter=6x8x1x1 stride=2x1 groups=2";
+        let node = parse_case(line).unwrap();
+        let limit = |pace| stage(Stage::Running, &node, (DeviceKind::Gpu(0), pace), None);
+        assert_eq!(limit(Pace::Hunt { is_alone: true }), limit(Pace::Run));
     }
 }

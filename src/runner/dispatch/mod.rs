@@ -7,6 +7,7 @@ mod backlog;
 mod blame;
 mod cases;
 mod event;
+mod feeding;
 mod limits;
 mod order;
 mod recovery;
@@ -22,23 +23,18 @@ pub use event::{Action, End, Event, Message, PULSE};
 pub(super) use event::{HEADING, with_output};
 use event::{Loss, OWN_ERROR};
 use indexmap::IndexSet;
-use itertools::Itertools;
-use limits::Patience;
+use limits::Pace;
 use triage::CrashTriage;
 use worker::Life;
 pub use worker::{Activity, LongCase, Worker, devices};
 
 use super::RunOptions;
 use crate::{
-    checker::{Hints, Isolation, Progress, Stage, Task, TaskCase},
+    checker::{Progress, Stage},
     compiler::{CaseId, CaseNode, JobGraph},
     device::DeviceError,
-    oracle::Passes,
     outcome::{DeviceInfo, Phase, Work},
 };
-
-/// Cases that may wait for the reserved workers, before an idle one takes the next.
-const LONG_QUEUE: usize = 3;
 
 /// Decides what each worker does, for one graph.
 #[derive(Debug)]
@@ -111,7 +107,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Adds a case for the first group of devices. No case of the graph has its id. Where it runs
-    /// alone, it is given up once an execution outlasts the `patience`.
+    /// alone, it is given up once an execution outlasts the `patience`, unless it has a time limit.
     pub fn add(
         &mut self,
         case: CaseId,
@@ -120,13 +116,12 @@ impl<'a> Dispatcher<'a> {
         patience: Option<Duration>,
     ) {
         let is_large = node.case.is_large() && self.has_roomy_worker();
+        let has_limit = self.options.timeout.or(node.settings.timeout).is_some();
+        self.cases.patience.extend(patience.filter(|_| !has_limit).map(|it| (case, it)));
         self.cases.added.insert(case, node);
         if is_large || (may_crash && self.has_reserved_worker()) {
-            self.risky.push_back(CrashTriage {
-                is_expected: may_crash,
-                patience,
-                ..CrashTriage::foreseen(case)
-            });
+            self.risky
+                .push_back(CrashTriage { is_expected: may_crash, ..CrashTriage::foreseen(case) });
         } else {
             self.backlogs[0].put_first([case]);
         }
@@ -296,19 +291,20 @@ impl<'a> Dispatcher<'a> {
         match progress {
             Progress::Entering { case, stage, algo } if worker.assignment.holds(case) => {
                 let timeout = self.options.timeout.filter(|_| case != KNOWN_GOOD_ID);
-                let patience = match self.options.work {
-                    Work::Hunt => Patience::Hunt { is_alone: worker.triage.is_some() },
-                    _ => Patience::Run,
+                let pace = match self.options.work {
+                    Work::Hunt => Pace::Hunt { is_alone: worker.triage.is_some() },
+                    _ => Pace::Run,
                 };
-                let device = (worker.record.info.kind, patience);
+                let device = (worker.record.info.kind, pace);
                 let limit = limits::stage(stage, self.cases.node(case), device, timeout);
-                let limit = match &mut worker.triage {
-                    Some(triage) if stage == Stage::Running => {
-                        // One that is no shorter than the limit must not excuse a hang.
-                        triage.patience.take_if(|it| Some(*it) >= limit);
-                        triage.patience.or(limit)
+                let is_awaited = stage == Stage::Running && worker.triage.is_some();
+                let limit = match self.cases.patience.get(&case).copied().filter(|_| is_awaited) {
+                    // One that is no shorter than the limit must not excuse a hang.
+                    Some(patience) if Some(patience) >= limit => {
+                        self.cases.patience.remove(&case);
+                        limit
                     }
-                    _ => limit,
+                    patience => patience.or(limit),
                 };
                 worker.assignment.enter(case, stage, algo, limit);
             }
@@ -338,74 +334,6 @@ impl<'a> Dispatcher<'a> {
             }
             _ => {}
         }
-    }
-
-    /// Deals one task at a time, so that costly ones go to different devices.
-    fn feed_all(&mut self) {
-        while (0..self.workers.len()).filter(|&position| self.feed(position)).count() > 0 {}
-    }
-
-    /// Gives a worker a task if it should have one, and says whether it did.
-    fn feed(&mut self, position: usize) -> bool {
-        let sorts_by_size = self.has_roomy_worker();
-        let (worker, backlog) =
-            (&mut self.workers[position], &mut self.backlogs[self.groups[position]]);
-        let is_wary = worker.reserved || worker.storm.is_on();
-        if matches!(worker.life, Life::Ready) && !worker.has_work() {
-            let is_own = |it: &CrashTriage| {
-                !sorts_by_size
-                    || self.cases.node(it.suspects[0].case).case.is_large() == worker.roomy
-            };
-            let mut own = self.risky.iter().positions(is_own);
-            worker.triage = match worker.reserved {
-                true => own.next().and_then(|at| self.risky.remove(at)),
-                // With nothing else to do, as at a hunt's end, it shortens a long queue.
-                false if backlog.is_empty() => {
-                    own.nth(LONG_QUEUE).and_then(|at| self.risky.remove(at))
-                }
-                false if is_wary => backlog.take_one().map(CrashTriage::foreseen),
-                false => None,
-            };
-        }
-        let (cases, isolation) = match (&worker.life, &mut worker.triage) {
-            (Life::Ready, Some(triage)) if worker.assignment.tasks == 0 => {
-                let suspect = &mut triage.suspects[0];
-                worker.assignment.give(&[suspect.case], self.cases.node(suspect.case).cost());
-                let picked = self.cases.picked.get(&suspect.case).cloned().unwrap_or_default();
-                (vec![suspect.case], Isolation::Alone { settled: suspect.tell(), picked })
-            }
-            (Life::Ready, None) if !is_wary => {
-                match backlog.deal(&mut worker.assignment, worker.lanes) {
-                    Some(cases) => (cases, Isolation::Together),
-                    None => return false,
-                }
-            }
-            _ => return false,
-        };
-        let (work, passes) = match cases[..] {
-            [KNOWN_GOOD_ID] => (Work::Check, Passes::Exact),
-            _ => (self.options.work, self.options.passes),
-        };
-        let task_case = |id| {
-            let CaseNode { case, settings } = self.cases.node(id).clone();
-            let hints = Hints { skips_compiled: self.options.skips_compiled, ..Hints::default() };
-            TaskCase { id, case, settings, hints }
-        };
-        let (cases, registry) =
-            (cases.into_iter().map(task_case).collect(), self.options.registry.clone());
-        self.actions.push_back(Action::Send(
-            position,
-            Task {
-                cases,
-                passes,
-                work,
-                has_timeout: self.options.timeout.is_some(),
-                isolation,
-                registry,
-                errata: self.options.errata.clone(),
-            },
-        ));
-        true
     }
 }
 

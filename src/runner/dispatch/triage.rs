@@ -162,8 +162,6 @@ pub(super) struct CrashTriage {
     pub held: Option<(CaseId, Outcome)>,
     /// Whether whoever gave its case expects it to crash, so that a crash is no news.
     pub is_expected: bool,
-    /// After an execution this long, a foreseen case is given up as slow.
-    pub patience: Option<Duration>,
 }
 
 impl CrashTriage {
@@ -179,7 +177,6 @@ impl CrashTriage {
             spent,
             held: None,
             is_expected: false,
-            patience: None,
         }
     }
 
