@@ -3,7 +3,7 @@
 //! No two of them reach the same element of the result, so each must come through by itself, and
 //! the reference is known without any arithmetic.
 
-use std::ops::Range;
+use std::{cell::RefCell, ops::Range};
 
 use super::{Data, Dataset, FusedData, Lattice, Pattern, Side, Values, lattice::Product, mix};
 use crate::conv::{
@@ -77,8 +77,16 @@ impl Extremes {
 
     /// The set that this data is, if it is extreme.
     pub fn of(case: &Case, data: Data) -> Option<Self> {
+        thread_local! {
+            /// Each set is asked for several times, and placing them all takes longer than a tiny case runs.
+            static LATEST: RefCell<Option<(Case, Vec<Extremes>)>> = const { RefCell::new(None) };
+        }
         let Data::Extreme { set } = data else { return None };
-        Self::sets(case).into_iter().nth(set as usize)
+        LATEST.with_borrow_mut(|latest| {
+            latest.take_if(|(own, _)| own != case);
+            let (_, sets) = latest.get_or_insert_with(|| (case.clone(), Self::sets(case)));
+            sets.get(set as usize).cloned()
+        })
     }
 
     /// Whether the case has a ReLU of some kind. An infinity that a transform has made a NaN is then
