@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use convspec::{
     checker::{Isolation, Progress, Stage},
-    compiler::{CaseId, Program, compile},
+    compiler::{CaseId, JobGraph, Program, compile, parse_case},
     conv::Bytes,
     device::{self, DeviceError},
     oracle::Status,
@@ -362,4 +362,18 @@ fn a_hunts_case_runs_again_what_it_had_picked() {
         let Some(Action::Send(_, task)) = worker.0.next_action() else { panic!("a task is due") };
         assert!(matches!(task.isolation, Isolation::Alone { picked, .. } if picked == algos));
     });
+}
+
+#[test]
+fn the_suspect_of_a_crash_is_not_given_up_as_slow() {
+    let (graph, node) = (JobGraph::default(), parse_case("input=1x1x4096 filter=1x1x1").unwrap());
+    let mut workers = [Worker::new("w".to_owned(), device::cpu_info(), Bytes(0), 1)];
+    let options = RunOptions { work: Work::Hunt, ..RunOptions::default() };
+    let mut worker = Script(Dispatcher::new(&graph, &options, &mut workers, |_, _| true));
+    worker.0.add(CaseId(0), node, false, Some(Duration::from_secs(1)));
+    assert_eq!(worker.ready(), "start; together 0");
+    assert_eq!(worker.crash_in("gemm"), "alone 0");
+    worker.enter(0, Stage::Running, "gemm");
+    assert_eq!(worker.pulses(3), "");
+    assert_eq!(worker.crash_in("gemm"), "alone 0 gemm=crash");
 }

@@ -100,6 +100,10 @@ impl Dispatcher<'_> {
             _ => Doubt::Open,
         };
         assignment.clear_waiting();
+        // Being slow can explain a stall, but to give up the suspect of a crash would lose the crash.
+        if !matches!(loss, Loss::Stall(_)) {
+            self.cases.patience.retain(|case, _| !assignment.flights.contains_key(case));
+        }
         let triage = CrashTriage {
             suspects: likeliest_first(assignment.flights, loss),
             unexplained: Some(cause),
