@@ -1,20 +1,26 @@
 #!/usr/bin/env bash
 # Runs every check that needs a GPU, or the stages that are named.
 #
-# usage: scripts/gpu-checks.sh [-o OUT] [-d OTHER_CUDNN] [-b CONVSPEC -t UNIT_TESTS] [STAGE...]
+# usage: scripts/gpu-checks.sh [-o OUT] [-d OTHER_CUDNN] [-m MEMORY] [-l TIME] [-b CONVSPEC -t UNIT_TESTS] [STAGE...]
 #
 # Without -b and -t it builds both with cargo. On a machine without cargo, bring the wheel's program
 # and the binary of `cargo test --release --lib --no-run`. With -d, the stages that can
 # run under a second cuDNN do so too. `crosscheck`, `extreme` and `picks` need PyTorch,
 # `record` and `verify` also torchvision and JAX, and reproducers need nvcc.
+#
+# -m is the memory limit of the steps with large tensors, 80% by default and at least 44GiB. It lets
+# stages run side by side, each with its own OUT. A step that outlasts -l, 20m by default, fails.
 set -uo pipefail
 
 readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record picks verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
-while getopts o:d:b:t: flag; do
+memory=80% longest=20m
+while getopts o:d:m:l:b:t: flag; do
   case $flag in
     o) out=$OPTARG ;;
     d) other=$OPTARG ;;
+    m) memory=$OPTARG ;;
+    l) longest=$OPTARG ;;
     b) convspec=$OPTARG ;;
     t) unit_tests=$OPTARG ;;
     *) exit 2 ;;
@@ -35,7 +41,7 @@ mkdir -p "$out" || exit 3
 step() {
   local name=$1 codes=$2 start=${EPOCHREALTIME/[.,]/} code
   shift 2
-  "$@" >"$out/$name.log" 2>&1
+  timeout --foreground --kill-after 30 "$longest" "$@" >"$out/$name.log" 2>&1
   code=$?
   echo "  $name: exit $code in $(((${EPOCHREALTIME/[.,]/} - start) / 1000)) ms"
   grep -E '^(cases|checks) ' "$out/$name.log" | sed 's/^/    /'
@@ -94,7 +100,7 @@ stage_suites() {
   local edges=("$specs/field.conv" "$specs/boundaries.conv") failed=0
   excused small "$specs"/{api,classic,storage}.conv || failed=1
   excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' --memory-limit 12GiB || failed=1
-  excused huge "${edges[@]}" --tag huge --memory-limit 80% || failed=1
+  excused huge "${edges[@]}" --tag huge --memory-limit "$memory" || failed=1
   excused knobs "$specs/knobs.conv" --tag quick --set 'cover = sample(4)' || failed=1
   excused pairwise "$specs/pairwise.conv" --set 'cover = sample(4)' || failed=1
   excused networks "$specs"/networks/{mobilenet_v2,r3d18,wav2vec2,diffusion_unet}.conv \
@@ -152,18 +158,18 @@ stage_verify() {
 
 # What a hunt finds beyond the catalogue counts against convspec until a reproducer shows it.
 stage_hunt() {
-  step hunt '0 1' "$convspec" hunt --max-time 1m --known catalogue --out "$out/hunt" &&
+  step hunt '0 1' "$convspec" hunt --max-time 1m --memory-limit "$memory" --known catalogue --out "$out/hunt" &&
     { grep -q '^PASSED ' "$out/hunt.log" || confirm hunt-confirm "$out/hunt"; }
 }
 
 stage_known() {
-  under_both run known 0 "$specs/known.conv" --memory-limit 80% &&
+  under_both run known 0 "$specs/known.conv" --memory-limit "$memory" &&
     confirm confirm "$out/known" ${other:+"$out/known-other"} --per-kind 9
 }
 
 # A recheck may meet further faults, and a kernel that one cuDNN never runs cannot be rechecked there.
 recheck() {
-  step "$1" "$2" "$convspec" hunt catalogue --max-time 5m --out "$out/$1" "${@:3}" &&
+  step "$1" "$2" "$convspec" hunt catalogue --memory-limit "$memory" --out "$out/$1" "${@:3}" &&
     grep -q '^wide_padding: still there' "$out/$1.log" && ! grep 'the time ran out' "$out/$1.log"
 }
 

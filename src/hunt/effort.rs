@@ -26,12 +26,13 @@ const NEAR_A_FAULT: u64 = 2;
 /// An execution of a case that may be slow gets so many seconds where it is drawn, and so many in a job.
 /// Some take minutes, in which all other workers get only a part of the GPU.
 const PATIENCE: [f64; 2] = [2.0, 20.0];
-/// Or else this part of the hunt's time so far.
-const GROWING_PATIENCE: f64 = 0.004;
+/// Or else this part of the hunt's time so far, up to so many seconds.
+const GROWING_PATIENCE: (f64, f64) = (0.004, 60.0);
 
 /// When the case is given up with no blame, after so many seconds of hunting.
 pub(super) fn patience(case: &Case, is_of_a_job: bool, hunted: f64) -> Option<Duration> {
-    let seconds = PATIENCE[usize::from(is_of_a_job)].max(GROWING_PATIENCE * hunted);
+    let (share, most) = GROWING_PATIENCE;
+    let seconds = (share * hunted).clamp(PATIENCE[usize::from(is_of_a_job)], most);
     case.may_be_slow().then(|| Duration::from_secs_f64(seconds))
 }
 

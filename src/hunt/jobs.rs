@@ -16,6 +16,7 @@ use super::{
     lab::Lab,
     probes::Probing,
     recheck::{Rechecked, recheck},
+    slow::{SlowChecks, inquire},
     study::{Studied, conclude, study},
     triage::triage,
 };
@@ -42,12 +43,15 @@ pub(super) enum Job {
     /// Of a fault whose condition has been contradicted, or has grown.
     Study(Box<Fault>),
     Recheck(Box<Fault>),
+    /// Into a check that was given up. It is no failure yet.
+    Inquiry(Box<Example>),
 }
 
 /// There is nothing where the failure did not come again, or the hunt ended first.
 pub(super) enum Done {
     Studied(Option<Studied>),
     Rechecked(Option<Rechecked>),
+    Inquired(Option<Box<Example>>),
 }
 
 /// What a job is about.
@@ -84,6 +88,7 @@ struct Queue {
 pub(super) struct Jobs {
     queues: BTreeMap<(Direction, Algo), Queue>,
     pub backlog: VecDeque<Job>,
+    pub slow: SlowChecks,
     running: Vec<(Arc<Job>, thread::JoinHandle<Done>)>,
     ask: Sender<Request>,
     requests: Receiver<Request>,
@@ -111,7 +116,7 @@ impl Job {
 
     fn brief(&self) -> Brief {
         let (example, expected) = match self {
-            Self::Triage(failure) => {
+            Self::Triage(failure) | Self::Inquiry(failure) => {
                 (&**failure, vec![(failure.check.algo.family(), Symptom::of(&failure.check))])
             }
             Self::Study(fault) | Self::Recheck(fault) => {
@@ -136,6 +141,7 @@ impl Job {
     fn work(&self, lab: &Lab<'_>, random: Random) -> Done {
         match self {
             Self::Triage(failure) => Done::Studied(triage(lab, failure, random)),
+            Self::Inquiry(slow) => Done::Inquired(inquire(lab, slow).map(Box::new)),
             Self::Recheck(fault) => Done::Rechecked(recheck(lab, fault, random)),
             Self::Study(fault) => {
                 let mut probing = Probing::new(lab, Fault::clone(fault), random);
@@ -152,6 +158,7 @@ impl Jobs {
         Self {
             queues: BTreeMap::new(),
             backlog: VecDeque::new(),
+            slow: SlowChecks::default(),
             running: Vec::new(),
             ask,
             requests,
@@ -182,6 +189,14 @@ impl Jobs {
             .values_mut()
             .flat_map(|queue| queue.waiting.extract_if(.., |it| is_explained(it)))
             .collect()
+    }
+
+    /// Queues the inquiry that is due after so many seconds of hunting, unless one is under way.
+    pub fn inquire(&mut self, hunted: f64) {
+        let mut all = self.backlog.iter().chain(self.running.iter().map(|(job, _)| &**job));
+        if !all.any(|job| matches!(job, Job::Inquiry(_))) {
+            self.backlog.extend(self.slow.next(hunted).map(|slow| Job::Inquiry(slow.into())));
+        }
     }
 
     /// The job that is to start now, if any. Late in a hunt, that is only one for a default pick.

@@ -2,7 +2,8 @@
 //!
 //! [`search`] keeps a pool busy with cases from [`drawing`], and gives their failures to the
 //! [`ledger`]. That starts [`jobs`] while the drawing goes on: [`triage`] shrinks a failure that no
-//! fault explains, [`study`] learns and tests a condition, and [`recheck`] tries a known fault anew.
+//! fault explains, [`study`] learns and tests a condition, [`recheck`] tries a known fault anew, and
+//! [`slow`] tells a slow engine from one that hangs.
 
 mod crossing;
 mod drawing;
@@ -17,6 +18,7 @@ mod probes;
 mod recheck;
 mod replay;
 mod search;
+mod slow;
 mod study;
 mod totals;
 mod triage;

@@ -25,7 +25,7 @@ use crate::{
     fault::{Example, Symptom},
     journal::{DeviceRecord, Ending, JournalError, RECHECKS, RunRecord, TRIAGE},
     oracle::Status,
-    outcome::{Check, Phase},
+    outcome::{Cause, Check, Phase},
     runner::{Finished, Pool, RunOptions, RunSaver, Sink, dispatch::Worker},
 };
 
@@ -39,6 +39,8 @@ const LATE: (f64, Duration) = (0.12, Duration::from_secs(180));
 const LAST: (f64, Duration) = (0.02, Duration::from_secs(30));
 /// The triage of a large case takes longest, so those are the first to be drawn no more.
 const LATE_FOR_LARGE: (f64, Duration) = (0.2, Duration::from_secs(300));
+/// An inquiry into a slow check needs about so long to show a hang.
+const INQUIRY: Duration = Duration::from_secs(240);
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
 
 pub(crate) struct Limits<'a> {
@@ -127,6 +129,11 @@ impl<'a> Hunt<'a> {
 
     fn tend(&mut self) -> ControlFlow<Ending> {
         self.ledger.take_ended(&mut self.drawing)?;
+        match self.limits.time {
+            Some(time) if self.limits.started.elapsed() + INQUIRY > time => {}
+            Some(_) => self.ledger.jobs.inquire(self.limits.started.elapsed().as_secs_f64()),
+            None => self.ledger.jobs.inquire(f64::INFINITY),
+        }
         let is_late = self.is_within(LATE) && self.ledger.jobs.is_busy();
         self.ledger.start_jobs(&mut self.drawing, is_late)
     }
@@ -282,6 +289,9 @@ impl Sink for Hunt<'_> {
                 }
                 ledger.totals.count_left_out(&ledger.known, case, &checks, &device.info);
                 ledger.observe(case, &checks);
+                for check in checks.iter().filter(|it| it.cause == Some(Cause::TooSlow)) {
+                    ledger.jobs.slow.offer(Example::new(case, settings, check, test.clone()));
+                }
                 if is_new && is_quick && !case.is_large() && Check::worst(&checks) > Status::Timeout
                 {
                     self.drawing.keep(*drawn);

@@ -126,7 +126,7 @@ fn borrow_condition<'a>(replay: &mut Replay<'a>, fault: &'a Fault) -> Option<Opt
 }
 
 /// Drops axes and lowers numbers in turn, until neither helps or the hunt is over.
-fn smallest(replay: &mut Replay<'_>) -> Case {
+pub(super) fn smallest(replay: &mut Replay<'_>) -> Case {
     let (mut best, mut is_shrunk) = (replay.first.case.clone(), false);
     // Where a failure costs a worker and a pass next to nothing, it pays to search from below.
     if best.is_large() {

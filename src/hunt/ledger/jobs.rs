@@ -34,6 +34,7 @@ impl Ledger<'_> {
                 (Job::Recheck(old), Done::Rechecked(Some(rechecked))) => {
                     self.take_rechecked(&old.name, rechecked)?
                 }
+                (_, Done::Inquired(Some(hang))) => self.take_failure(*hang)?,
                 _ => {}
             }
         }
@@ -46,6 +47,7 @@ impl Ledger<'_> {
             let own = match &job {
                 Job::Triage(failure) => self.journal(failure).map_continue(|()| "")?,
                 Job::Study(fault) | Job::Recheck(fault) => &fault.name,
+                Job::Inquiry(_) => "",
             };
             let known = self
                 .known

@@ -59,7 +59,7 @@ impl Summary<'_> {
         let too_slow: u64 = hunts.totals.parts.values().map(|part| part.too_slow).sum();
         self.notes.extend((too_slow > 0).then(|| {
             let cases = counted(too_slow, "case");
-            format!("The hunt gave up {cases} as too slow. A longer one waits longer.")
+            format!("The hunt gave up {cases} as too slow. A longer one waits longer, and looks into more of them for hangs.")
         }));
         (self.unused_baseline, self.files) = (0, vec![FAULTS_FILE]);
         match hunts.kernels.len() as u64 {

@@ -298,15 +298,8 @@ impl<'a> Dispatcher<'a> {
                 let device = (worker.record.info.kind, pace);
                 let limit = limits::stage(stage, self.cases.node(case), device, timeout);
                 let is_awaited = stage == Stage::Running && worker.triage.is_some();
-                let limit = match self.cases.patience.get(&case).copied().filter(|_| is_awaited) {
-                    // One that is no shorter than the limit must not excuse a hang.
-                    Some(patience) if Some(patience) >= limit => {
-                        self.cases.patience.remove(&case);
-                        limit
-                    }
-                    patience => patience.or(limit),
-                };
-                worker.assignment.enter(case, stage, algo, limit);
+                let patience = self.cases.patience.get(&case).copied().filter(|_| is_awaited);
+                worker.assignment.enter(case, stage, algo, patience.or(limit));
             }
             Progress::Picked { case, algos } if worker.assignment.holds(case) => {
                 self.cases.picked.entry(case).or_default().extend(algos);
