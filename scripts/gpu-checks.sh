@@ -8,13 +8,13 @@
 # run under a second cuDNN do so too. `crosscheck`, `extreme` and `picks` need PyTorch,
 # `record` and `verify` also torchvision and JAX, and reproducers need nvcc.
 #
-# -m is the memory limit of the steps with large tensors, 80% by default and at least 44GiB. It lets
-# stages run side by side, each with its own OUT. A step that outlasts -l, 20m by default, fails.
+# -m gives each step that memory limit, so that stages can run side by side; `suites` and `known` need
+# 44GiB. A step that outlasts -l, 20m by default, fails.
 set -uo pipefail
 
 readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record picks verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
-memory=80% longest=20m
+memory='' longest=20m
 while getopts o:d:m:l:b:t: flag; do
   case $flag in
     o) out=$OPTARG ;;
@@ -48,8 +48,10 @@ step() {
   [[ " $codes " == *" $code "* ]] || { tail -n 20 "$out/$name.log"; return 1; }
 }
 
-# run NAME CODES ARGUMENT...: `convspec run` into a folder of that name.
-run() { step "$1" "$2" "$convspec" run --out "$out/$1" --timings "${@:3}"; }
+# into NAME CODES COMMAND ARGUMENT...: a command of convspec, into a folder of that name.
+into() { step "$1" "$2" "$convspec" "$3" --out "$out/$1" ${memory:+--memory-limit "$memory"} "${@:4}"; }
+
+run() { into "$1" "$2" run --timings "${@:3}"; }
 
 # under_both FUNCTION NAME CODES ARGUMENT...: again under the other cuDNN, if there is one.
 under_both() {
@@ -86,7 +88,7 @@ stage_crosscheck() {
   step crosscheck 0 python3 "$root/scripts/crosscheck.py" "$convspec" && tail -n 1 "$out/crosscheck.log"
 }
 
-stage_selftest() { step selftest 0 "$convspec" selftest && cat "$out/selftest.log"; }
+stage_selftest() { step selftest 0 "$convspec" selftest ${memory:+--memory-limit "$memory"} && cat "$out/selftest.log"; }
 
 stage_smoke() { excused smoke "$specs/smoke.conv"; }
 
@@ -99,8 +101,8 @@ stage_resnet() {
 stage_suites() {
   local edges=("$specs/field.conv" "$specs/boundaries.conv") failed=0
   excused small "$specs"/{api,classic,storage}.conv || failed=1
-  excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' --memory-limit 12GiB || failed=1
-  excused huge "${edges[@]}" --tag huge --memory-limit "$memory" || failed=1
+  memory=${memory:-12GiB} excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' || failed=1
+  memory=${memory:-80%} excused huge "${edges[@]}" --tag huge || failed=1
   excused knobs "$specs/knobs.conv" --tag quick --set 'cover = sample(4)' || failed=1
   excused pairwise "$specs/pairwise.conv" --set 'cover = sample(4)' || failed=1
   excused networks "$specs"/networks/{mobilenet_v2,r3d18,wav2vec2,diffusion_unet}.conv \
@@ -110,7 +112,7 @@ stage_suites() {
 
 stage_fused() {
   excused fused "$specs/fused.conv" "$specs/networks/resnet50_served.conv" &&
-    excused unet "$specs/networks/unet3d.conv" --set 'algo = heuristic' --passes exact --memory-limit 12GiB
+    memory=${memory:-12GiB} excused unet "$specs/networks/unet3d.conv" --set 'algo = heuristic' --passes exact
 }
 
 # recorded NAME LIST COMMAND...: the recording must match the list that the command writes.
@@ -130,7 +132,7 @@ stage_record() {
 # PyTorch executes the networks' layers, and must take the engine of `algo = pytorch` in each.
 picks() {
   "$convspec" list --format json resnet50 mobilenet_v2 r3d18 wav2vec2 --set 'batch = 3' --set "$2" 2>/dev/null |
-    step "$1" 0 "$convspec" verify --out "$out/$1" --tag recorded --passes exact --known catalogue \
+    into "$1" 0 verify --tag recorded --passes exact --known catalogue \
       -- python3 "$root/scripts/torch_cases.py" "${@:3}" && ! grep 'ran another engine' "$out/$1.log"
 }
 
@@ -140,7 +142,7 @@ stage_picks() { picks picks 'type = f32 | bf16' && picks picks-no-tf32 'type = f
 verified() {
   local name=verify-$1 launcher=("${@:3}")
   ((${#launcher[@]})) || launcher=(python3)
-  step "$name" 0 "$convspec" verify --out "$out/$name" --known catalogue \
+  into "$name" 0 verify --known catalogue \
     -- "${launcher[@]}" "$root/scripts/torch_programs.py" "$1" && grep -q "$2" "$out/$name/model.conv"
 }
 
@@ -151,25 +153,25 @@ stage_verify() {
     verified no_tf32 'forbids TF32' && verified compiled PyTorch && verified varying spatial &&
     verified distributed 'input = 4x' python3 -m torch.distributed.run --standalone --nproc-per-node 2 &&
     verified resnet nearby && verified hifigan nearby &&
-    step mobilenet '0 1' "$convspec" verify --out "$out/mobilenet" -- python3 "$programs" mobilenet || return 1
+    into mobilenet '0 1' verify -- python3 "$programs" mobilenet || return 1
   grep -q '^PASSED ' "$out/mobilenet.log" || CUDNN_ERRATA_JSON_FILE=$(realpath "$out/mobilenet/errata.json") \
     step gradients 0 python3 "$programs" gradients
 }
 
 # What a hunt finds beyond the catalogue counts against convspec until a reproducer shows it.
 stage_hunt() {
-  step hunt '0 1' "$convspec" hunt --max-time 1m --memory-limit "$memory" --known catalogue --out "$out/hunt" &&
+  into hunt '0 1' hunt --max-time 1m --known catalogue &&
     { grep -q '^PASSED ' "$out/hunt.log" || confirm hunt-confirm "$out/hunt"; }
 }
 
 stage_known() {
-  under_both run known 0 "$specs/known.conv" --memory-limit "$memory" &&
+  memory=${memory:-80%} under_both run known 0 "$specs/known.conv" &&
     confirm confirm "$out/known" ${other:+"$out/known-other"} --per-kind 9
 }
 
 # A recheck may meet further faults, and a kernel that one cuDNN never runs cannot be rechecked there.
 recheck() {
-  step "$1" "$2" "$convspec" hunt catalogue --memory-limit "$memory" --out "$out/$1" "${@:3}" &&
+  into "$1" "$2" hunt catalogue "${@:3}" &&
     grep -q '^wide_padding: still there' "$out/$1.log" && ! grep 'the time ran out' "$out/$1.log"
 }
 
@@ -183,11 +185,11 @@ stage_extreme() {
 
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
 stage_chain() {
-  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' room=(--memory-limit 12GiB)
+  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' memory=${memory:-12GiB}
   "$convspec" import - <<<"$line" >"$out/imported.conv" &&
-    run chain '0 1' "$out/imported.conv" "${room[@]}" || return 1
+    run chain '0 1' "$out/imported.conv" || return 1
   if [[ -n $other ]]; then
-    run chain-other '0 1' "$out/imported.conv" "${room[@]}" --cudnn "$other" &&
+    run chain-other '0 1' "$out/imported.conv" --cudnn "$other" &&
       step chain-diff '0 1' "$convspec" diff "$out/chain" "$out/chain-other" || return 1
   fi
   grep -q '^FAIL ' "$out/chain.log" || { echo '  this cuDNN is right, so there is nothing to shrink'; return 0; }
@@ -195,7 +197,7 @@ stage_chain() {
     run chain-shrunk 1 "$out/shrunk.conv" && reproduce chain-repro "$out/chain-shrunk"
 }
 
-bench() { step "$1" "$2" "$convspec" bench --out "$out/$1" --registry "$out/registry.jsonl" "${@:3}"; }
+bench() { into "$1" "$2" bench --registry "$out/registry.jsonl" "${@:3}"; }
 
 stage_bench() {
   local resnet=("${resnet50[@]}" --set 'batch = 8')
