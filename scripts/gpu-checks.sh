@@ -9,7 +9,7 @@
 # `record` and `verify` also torchvision and JAX, and reproducers need nvcc.
 #
 # -m gives each step that memory limit, so that stages can run side by side; `suites` and `known` need
-# 44GiB. A step that outlasts -l, 20m by default, fails.
+# 44GiB, and `chain` 30GiB. A step that outlasts -l, 20m by default, fails.
 set -uo pipefail
 
 readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record picks verify hunt chain bench speed)
@@ -55,7 +55,10 @@ run() { into "$1" "$2" run --timings "${@:3}"; }
 
 # under_both FUNCTION NAME CODES ARGUMENT...: again under the other cuDNN, if there is one.
 under_both() {
-  "$@" && { [[ -z $other ]] || "$1" "$2-other" "${@:3}" --cudnn "$other"; }
+  local failed=0
+  "$@" || failed=1
+  [[ -z $other ]] || "$1" "$2-other" "${@:3}" --cudnn "$other" || failed=1
+  return $failed
 }
 
 # reproduce NAME ARGUMENT...: the stand-alone reproducer of a failure must show it too.
@@ -185,7 +188,7 @@ stage_extreme() {
 
 # From another tool's line to a reproducer, on a fault of cuDNN 9.14 on Hopper.
 stage_chain() {
-  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' memory=${memory:-12GiB}
+  local line='conv -n 16385 -c 384 -H 1 -W 1 -k 384 -y 1 -x 1 -F 4' memory=${memory:-30GiB}
   "$convspec" import - <<<"$line" >"$out/imported.conv" &&
     run chain '0 1' "$out/imported.conv" || return 1
   if [[ -n $other ]]; then
@@ -216,7 +219,7 @@ stage_speed() {
     run small-precompiled 0 "$small" --set 'cover = sample(800)' --set 'layout = nhwc' \
       --skip-compiled --known catalogue &&
     step speed 0 python3 "$root/scripts/benchmark.py" "$convspec" "$out/speed" -- \
-      "$specs/networks/resnet50.conv" --threads 12 && cat "$out/speed.log"
+      "$specs/networks/resnet50.conv" --threads 12 ${memory:+--memory-limit "$memory"} && cat "$out/speed.log"
 }
 
 failures=()

@@ -1,12 +1,14 @@
 //! A case on its way to a worker, with the hints that keep it clear of known trouble.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use crossbeam::channel::Sender;
 
 use super::{
+    effort,
     jobs::{Brief, Request},
     ledger::Ledger,
+    probes::is_heavy,
 };
 use crate::{
     checker::{Exploring, Hints},
@@ -52,6 +54,21 @@ impl Flight {
         let skips_mode_b = self.hints.skips_mode_b || may_crash;
         let hints = Hints { known, avoided, only_proposed, strays, skips_mode_b, ..self.hints };
         Self { hints, may_crash, ..self }
+    }
+
+    /// An engine's workspace can be many times the tensors, and a recheck cannot do without the engine.
+    pub fn needs_room(&self) -> bool {
+        matches!(&self.purpose, Purpose::Job(brief, _) if brief.is_recheck)
+            && is_heavy(&self.node.case)
+    }
+
+    /// After so many seconds of hunting.
+    pub fn patience(&self, hunted: f64) -> Option<Duration> {
+        let is_of_a_job = match &self.purpose {
+            Purpose::Job(brief, _) if brief.is_recheck || brief.expects_hang() => return None,
+            purpose => matches!(purpose, Purpose::Job(..)),
+        };
+        effort::patience(&self.node.case, is_of_a_job, hunted)
     }
 
     pub fn for_a_job(

@@ -85,9 +85,13 @@ impl<'a> Probing<'a> {
     pub fn take(&mut self, case: &Case, checks: &[Check], age: Age) -> bool {
         let fault = &mut self.fault;
         let failed = checks.iter().filter(|check| fault.shows_as(check.status, check.cause));
-        let failed = failed
-            .filter(|check| !self.others.iter().any(|other| other.strikes(case, check)))
-            .collect_vec();
+        // A fault that only shares its kernels cannot take its own example from it.
+        let is_foreign = |check: &Check| {
+            let is_own = age == Age::Example && fault.has_engine_of(case, check);
+            let mut others = self.others.iter().filter(|it| it.strikes(case, check));
+            others.any(|it| !is_own || it.has_engine_of(case, check))
+        };
+        let failed = failed.filter(|check| !is_foreign(check)).collect_vec();
         if self.learns_kernels && fault.condition.holds(case) {
             let own = failed.iter().filter(|check| fault.has_engine_of(case, check));
             let kernels = BTreeSet::from_iter(own.flat_map(|check| families(&check.kernels)));

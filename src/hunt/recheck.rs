@@ -48,10 +48,11 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
     }
     let probing = &mut Probing::new(lab, known.clone(), random);
     probing.learns_kernels = known.kernels.is_empty();
-    let Some(has_mended_example) = examples(lab, probing)? else {
-        return unable("its examples do not fit the memory limit");
-    };
+    let Examples { has_mended_example, lacks_memory } = examples(lab, probing)?;
     let still_failing = probing.failures.len();
+    if lacks_memory && still_failing == 0 {
+        return unable("an example does not fit the memory limit");
+    }
     if has_mended_example || still_failing == 0 {
         edges(probing)?;
     }
@@ -101,6 +102,8 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
             ));
         }
         (0, _) => Fate::Gone,
+        // A narrower condition could rule out the example that did not run.
+        _ if lacks_memory => Fate::StillThere,
         _ if has_mended_example || is_rarer => match narrowed(lab, probing, still_failing)? {
             Some(fault) => {
                 let detail = format!("to {}", fault.condition);
@@ -113,10 +116,17 @@ pub(super) fn recheck(lab: &Lab<'_>, known: &Fault, random: Random) -> Option<Re
     Some((probing.fault.clone(), fate, tally))
 }
 
-/// Runs them, the costly ones until one fails, and says whether one now passes. That is unknown if none fits.
-fn examples(lab: &Lab<'_>, probing: &mut Probing<'_>) -> Option<Option<bool>> {
+#[derive(Default)]
+struct Examples {
+    has_mended_example: bool,
+    /// Whether one did not show the fault, and one of its engines had no room to run it.
+    lacks_memory: bool,
+}
+
+/// Runs them, the costly ones until one fails.
+fn examples(lab: &Lab<'_>, probing: &mut Probing<'_>) -> Option<Examples> {
     let examples = probing.fault.examples.clone();
-    let (mut fits, mut is_mended) = (false, false);
+    let mut seen = Examples::default();
     for example in &examples {
         if probing.cost >= Cost::Worker && !probing.failures.is_empty() {
             break;
@@ -124,19 +134,27 @@ fn examples(lab: &Lab<'_>, probing: &mut Probing<'_>) -> Option<Option<bool>> {
         let mut checks =
             lab.try_out(vec![node(&example.case, example, &example.settings.algo)])?.concat();
         let (fault, case) = (&probing.fault, &example.case);
+        let mut lacks_memory = checks.iter().any(|it| {
+            it.status == Status::NoMemory
+                && (matches!(it.algo, Algo::Step(_)) || fault.has_engine_of(case, it))
+        });
         // Another cuDNN may give its kernels another engine's number.
         if !fault.kernels.is_empty()
+            && !lacks_memory
             && !case.is_large()
             && checks.iter().all(|it| !it.status.ran() || !fault.is_run_by(case, it))
         {
             let all: CaseNode = node(case, example, &[Selector::All]);
             checks = lab.try_out(vec![all])?.concat();
+            lacks_memory = checks.iter().any(|it| it.status == Status::NoMemory)
+                && checks.iter().all(|it| !it.status.ran() || !fault.is_run_by(case, it));
         }
-        fits |= checks.iter().any(|check| check.status.ran())
-            || checks.iter().all(|check| check.status != Status::NoMemory);
-        is_mended |= !probing.take(case, &checks, Age::Example) && probing.fault.evidence.has(case);
+        if !probing.take(case, &checks, Age::Example) {
+            seen.has_mended_example |= probing.fault.evidence.has(case);
+            seen.lacks_memory |= lacks_memory;
+        }
     }
-    Some(fits.then_some(is_mended))
+    Some(seen)
 }
 
 /// Looks for an edge that has moved, until the fault shows.

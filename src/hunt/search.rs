@@ -189,13 +189,12 @@ impl Sink for Hunt<'_> {
         self.in_flight.get(&case).is_some_and(|flight| flight.may_crash)
     }
 
+    fn needs_room(&self, case: CaseId) -> bool {
+        self.in_flight.get(&case).is_some_and(Flight::needs_room)
+    }
+
     fn patience(&self, case: CaseId) -> Option<Duration> {
-        let Flight { node, purpose, .. } = self.in_flight.get(&case)?;
-        let is_of_a_job = match purpose {
-            Purpose::Job(brief, _) if brief.is_recheck || brief.expects_hang() => return None,
-            purpose => matches!(purpose, Purpose::Job(..)),
-        };
-        effort::patience(&node.case, is_of_a_job, self.ledger.saver.seconds())
+        self.in_flight.get(&case)?.patience(self.ledger.saver.seconds())
     }
 
     fn prepare(&mut self, task: &mut Task, _: &DeviceRecord) {

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use super::{
     Finished, PoolOptions, RunOptions, Sink,
     allot::{allot, cores},
-    dispatch::{Action, Dispatcher, End, Event, Message, Worker},
+    dispatch::{Action, Care, Dispatcher, End, Event, Message, Worker},
     process::Process,
     protocol::Order,
     sharing::Demand,
@@ -215,7 +215,12 @@ impl Processes {
                 let Some((case, node)) = has_room.then(|| sink.next_case()).flatten() else {
                     break;
                 };
-                dispatcher.add(case, node, sink.expects_crash(case), sink.patience(case));
+                let care = Care {
+                    may_crash: sink.expects_crash(case),
+                    needs_room: sink.needs_room(case),
+                    patience: sink.patience(case),
+                };
+                dispatcher.add(case, node, care);
             }
             if stopped.is_some() {
                 for worker in dispatcher.dismiss() {

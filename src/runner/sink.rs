@@ -40,6 +40,11 @@ pub trait Sink {
         false
     }
 
+    /// Whether such a case goes to a worker for large cases, even if it is not one.
+    fn needs_room(&self, _case: CaseId) -> bool {
+        false
+    }
+
     /// How long one execution of such a case may take, if it runs alone, before the case is given up
     /// with no blame.
     fn patience(&self, _case: CaseId) -> Option<Duration> {

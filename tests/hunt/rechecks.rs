@@ -150,3 +150,24 @@ fn a_known_fault_that_reaches_further_is_news_and_keeps_its_condition() {
     assert_eq!(found["condition"], "max(pad) >= 4");
     hunt(&sandbox, &planted, "next", &["--seed", "1", "--known", "out"], 100).exits(0);
 }
+
+#[test]
+fn a_fault_is_not_gone_while_an_example_lacks_the_memory() {
+    let sandbox = sandbox();
+    let block = "fault long { summary = \"It is wrong.\"  fwd = im2col  kernel = \"im2col*\"
+        status = wrong  cudnn = none  filter = 1x1x1  algo = im2col
+        test small { input = 1x1x1 }  test large { input = 1x1x20000000 } }";
+    sandbox.write("known.conv", block);
+    let args = ["hunt", "known.conv", "--device", "cpu", "--memory-limit", "16MiB"];
+    sandbox.run(&args).exits(4).says("long: not rechecked: an example does not fit");
+}
+
+#[test]
+fn a_fault_keeps_its_example_although_another_has_the_same_kernels() {
+    let sandbox = knowing("cudnn = none  kernel = \"direct_fwd*\"");
+    let wide = "fault wide { summary = \"So is this.\"  fwd = im2col  kernel = \"*fwd*\"
+        status = wrong  cudnn = none  reach = default  input = 1x1x1  filter = 1x1x1  algo = im2col }";
+    sandbox.write("known.conv", sandbox.read("known.conv") + "\n" + wide);
+    let (ran, _) = recheck(&sandbox, &[AS_WRITTEN, ("off_by_one", "im2col", "")]);
+    ran.exits(0).says("padded: still there").says("wide: still there");
+}

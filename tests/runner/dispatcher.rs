@@ -11,7 +11,7 @@ use convspec::{
     outcome::{Check, DeviceInfo, MemoryUse, Outcome, Work},
     runner::{
         RunOptions,
-        dispatch::{Action, Dispatcher, End, Event, Message, PULSE, Worker},
+        dispatch::{Action, Care, Dispatcher, End, Event, Message, PULSE, Worker},
     },
 };
 
@@ -370,7 +370,11 @@ fn the_suspect_of_a_crash_is_not_given_up_as_slow() {
     let mut workers = [Worker::new("w".to_owned(), device::cpu_info(), Bytes(0), 1)];
     let options = RunOptions { work: Work::Hunt, ..RunOptions::default() };
     let mut worker = Script(Dispatcher::new(&graph, &options, &mut workers, |_, _| true));
-    worker.0.add(CaseId(0), node, false, Some(Duration::from_secs(1)));
+    worker.0.add(
+        CaseId(0),
+        node,
+        Care { patience: Some(Duration::from_secs(1)), ..Care::default() },
+    );
     assert_eq!(worker.ready(), "start; together 0");
     assert_eq!(worker.crash_in("gemm"), "alone 0");
     worker.enter(0, Stage::Running, "gemm");

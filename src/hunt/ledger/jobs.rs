@@ -3,6 +3,7 @@
 use std::{
     mem,
     ops::ControlFlow::{self, Continue},
+    slice,
 };
 
 use itertools::Itertools;
@@ -17,7 +18,7 @@ use crate::{
         recheck::Rechecked,
         study::Studied,
     },
-    journal::{Ending, RECHECKS, Recheck},
+    journal::{Ending, RECHECKS, Recheck, TRIAGE},
 };
 
 impl Ledger<'_> {
@@ -34,7 +35,10 @@ impl Ledger<'_> {
                 (Job::Recheck(old), Done::Rechecked(Some(rechecked))) => {
                     self.take_rechecked(&old.name, rechecked)?
                 }
-                (_, Done::Inquired(Some(hang))) => self.take_failure(*hang)?,
+                (_, Done::Inquired(Some(hang))) => {
+                    self.totals.count(TRIAGE, (&hang.case, 0.0), slice::from_ref(&hang.check));
+                    self.take_failure(*hang)?
+                }
                 _ => {}
             }
         }

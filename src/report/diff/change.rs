@@ -123,7 +123,13 @@ impl<'c, 'a> Pair<'c, 'a> {
                 (Change::NewlyUnsupported, declined.map_or(new.to_string(), outcome))
             }
             _ if !was.is_complete => (Change::NotReached, new.to_string()),
-            _ if self.fates.contains(&Fate::NotRun) => (Change::NotRunAgain, without(Fate::NotRun)),
+            _ if self.fates.contains(&Fate::NotRun) => {
+                // Another cuDNN may have given the engine's number to any of those.
+                let lacks_memory = self.case.checks().any(|it| it.status == Status::NoMemory);
+                let cause =
+                    if lacks_memory { "; some engines lacked the memory to run" } else { "" };
+                (Change::NotRunAgain, without(Fate::NotRun) + cause)
+            }
             Some(Fate::Persists | Fate::NotRun) => (Change::StillFailing, new.to_string()),
             Some(Fate::Declined) => (Change::NowDeclined, without(Fate::Declined)),
             Some(Fate::Passes) => (Change::Fixed, new.to_string()),

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     compiler::{CaseId, CaseNode, JobGraph},
@@ -24,6 +24,15 @@ static KNOWN_GOOD: LazyLock<CaseNode> = LazyLock::new(|| {
     CaseNode { case: case.expect("these shapes make a convolution"), settings: Arc::new(settings) }
 });
 
+/// What a [`crate::Sink`] says of a case that it adds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Care {
+    pub may_crash: bool,
+    pub needs_room: bool,
+    /// A case with a time limit has none.
+    pub patience: Option<Duration>,
+}
+
 #[derive(Debug)]
 pub(super) struct Cases<'a> {
     pub graph: &'a JobGraph,
@@ -33,12 +42,14 @@ pub(super) struct Cases<'a> {
     pub picked: FxHashMap<CaseId, Vec<Algo>>,
     /// Those that are given up as slow, and not blamed, once an execution alone has taken this long.
     pub patience: FxHashMap<CaseId, Duration>,
+    /// Those that were added, and go to a worker for large cases if there is one.
+    pub roomy: FxHashSet<CaseId>,
 }
 
 impl<'a> Cases<'a> {
     pub fn new(graph: &'a JobGraph) -> Self {
-        let (added, picked, patience) = Default::default();
-        Self { graph, added, picked, patience }
+        let (added, picked, patience, roomy) = Default::default();
+        Self { graph, added, picked, patience, roomy }
     }
 
     /// Drops what was kept of a case that has finished.
@@ -46,6 +57,7 @@ impl<'a> Cases<'a> {
         self.added.remove(&case);
         self.picked.remove(&case);
         self.patience.remove(&case);
+        self.roomy.remove(&case);
     }
 
     pub fn node(&self, case: CaseId) -> &CaseNode {

@@ -27,8 +27,7 @@ impl Dispatcher<'_> {
         let is_wary = worker.reserved || worker.storm.is_on();
         if matches!(worker.life, Life::Ready) && !worker.has_work() {
             let is_own = |it: &CrashTriage| {
-                !sorts_by_size
-                    || self.cases.node(it.suspects[0].case).case.is_large() == worker.roomy
+                !sorts_by_size || self.cases.roomy.contains(&it.suspects[0].case) == worker.roomy
             };
             let mut own = self.risky.iter().positions(is_own);
             worker.triage = match worker.reserved {

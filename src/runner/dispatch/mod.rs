@@ -18,6 +18,7 @@ mod worker;
 use std::{collections::VecDeque, time::Duration};
 
 use backlog::Backlog;
+pub use cases::Care;
 use cases::{Cases, KNOWN_GOOD_ID};
 pub use event::{Action, End, Event, Message, PULSE};
 pub(super) use event::{HEADING, with_output};
@@ -106,19 +107,14 @@ impl<'a> Dispatcher<'a> {
         }) && self.backlogs[0].is_empty()
     }
 
-    /// Adds a case for the first group of devices. No case of the graph has its id. Where it runs
-    /// alone, it is given up once an execution outlasts the `patience`, unless it has a time limit.
-    pub fn add(
-        &mut self,
-        case: CaseId,
-        node: CaseNode,
-        may_crash: bool,
-        patience: Option<Duration>,
-    ) {
-        let is_large = node.case.is_large() && self.has_roomy_worker();
+    /// Adds a case for the first group of devices. No case of the graph has its id.
+    pub fn add(&mut self, case: CaseId, node: CaseNode, care: Care) {
+        let Care { may_crash, needs_room, patience } = care;
         let has_limit = self.options.timeout.or(node.settings.timeout).is_some();
         self.cases.patience.extend(patience.filter(|_| !has_limit).map(|it| (case, it)));
+        self.cases.roomy.extend((needs_room || node.case.is_large()).then_some(case));
         self.cases.added.insert(case, node);
+        let is_large = self.cases.roomy.contains(&case) && self.has_roomy_worker();
         if is_large || (may_crash && self.has_reserved_worker()) {
             self.risky
                 .push_back(CrashTriage { is_expected: may_crash, ..CrashTriage::foreseen(case) });
