@@ -8,11 +8,12 @@
 # run under a second cuDNN do so too. `crosscheck`, `extreme` and `picks` need PyTorch,
 # `record` and `verify` also torchvision and JAX, and reproducers need nvcc.
 #
-# -m gives each step that memory limit, so that stages can run side by side; `suites` and `known` need
-# 44GiB, and `chain` 30GiB. A step that outlasts -l, 20m by default, fails.
+# -m gives each step that memory limit, so that stages can run side by side; `huge` and `known_huge`
+# need 44GiB, and `chain` 30GiB. A step that outlasts -l, 20m by default, fails.
 set -uo pipefail
 
-readonly all_stages=(kernels crosscheck selftest smoke resnet suites fused known recheck extreme record picks verify hunt chain bench speed)
+readonly all_stages=(kernels crosscheck selftest smoke resnet suites huge fused known known_huge recheck
+  extreme record picks verify hunt chain bench speed)
 out=reports/gpu-checks-$(date +%Y%m%d-%H%M%S) other='' convspec='' unit_tests=''
 memory='' longest=20m
 while getopts o:d:m:l:b:t: flag; do
@@ -29,7 +30,7 @@ done
 shift $((OPTIND - 1))
 stages=("$@")
 ((${#stages[@]})) || stages=("${all_stages[@]}")
-root=$(dirname "$0")/..
+root=$(realpath --relative-to=. "$(dirname "$0")/..")
 specs=$root/specs
 if [[ -z $convspec ]]; then
   cargo build --release --manifest-path "$root/Cargo.toml" || exit 3
@@ -100,18 +101,21 @@ stage_resnet() {
     run resnet-two-workers 0 "${resnet50[@]}" --device gpu:0,0
 }
 
+edges=("$specs/field.conv" "$specs/boundaries.conv")
+
 # The long suites are sampled.
 stage_suites() {
-  local edges=("$specs/field.conv" "$specs/boundaries.conv") failed=0
+  local failed=0
   excused small "$specs"/{api,classic,storage}.conv || failed=1
   memory=${memory:-12GiB} excused edges "${edges[@]}" --tag quick --set 'cover = sample(4)' || failed=1
-  memory=${memory:-80%} excused huge "${edges[@]}" --tag huge || failed=1
   excused knobs "$specs/knobs.conv" --tag quick --set 'cover = sample(4)' || failed=1
   excused pairwise "$specs/pairwise.conv" --set 'cover = sample(4)' || failed=1
   excused networks "$specs"/networks/{mobilenet_v2,r3d18,wav2vec2,diffusion_unet}.conv \
     --set 'cover = sample(2)' || failed=1
   return $failed
 }
+
+stage_huge() { memory=${memory:-80%} excused huge "${edges[@]}" --tag huge; }
 
 stage_fused() {
   excused fused "$specs/fused.conv" "$specs/networks/resnet50_served.conv" &&
@@ -167,10 +171,18 @@ stage_hunt() {
     { grep -q '^PASSED ' "$out/hunt.log" || confirm hunt-confirm "$out/hunt"; }
 }
 
-stage_known() {
-  memory=${memory:-80%} under_both run known 0 "$specs/known.conv" &&
-    confirm confirm "$out/known" ${other:+"$out/known-other"} --per-kind 9
+# known NAME PATTERNS: these examples of the catalogue, and a reproducer for each of their failures.
+known() {
+  under_both run "$1" 0 "$specs/known.conv" --gtest_filter="$2" &&
+    confirm "$1-confirm" "$out/$1" ${other:+"$out/$1-other"} --per-kind 9
 }
+
+# Beside the huge examples a GPU gets one worker, which would start again for every crash.
+readonly huge_examples='*.huge.*:*workspace.video*'
+
+stage_known() { known known "-$huge_examples"; }
+
+stage_known_huge() { memory=${memory:-80%} known known-huge "$huge_examples"; }
 
 # A recheck may meet further faults, and a kernel that one cuDNN never runs cannot be rechecked there.
 recheck() {
